@@ -2,20 +2,16 @@ package gclpr
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
-	"strings"
+
+	"github.com/gclpr/gclpr/internal/setting"
 )
 
 // SettingError says that a call was wrong, as opposed to its data or the machine.
-type SettingError struct{ Message string }
+type SettingError = setting.Error
 
-func (e *SettingError) Error() string { return e.Message }
-
-func settingErrorf(format string, values ...any) error {
-	return &SettingError{fmt.Sprintf(format, values...)}
-}
+func settingErrorf(format string, values ...any) error { return setting.Errorf(format, values...) }
 
 // Check reports the first fault that can be found without any data.
 func (s Spec) Check() error {
@@ -76,15 +72,8 @@ func (s Spec) checkBounds() error {
 }
 
 // checkChoice passes an empty value, which stands for the default.
-func checkChoice[T ~string](setting string, value T, choices ...T) error {
-	if value == "" || slices.Contains(choices, value) {
-		return nil
-	}
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
-	return settingErrorf("unknown %s %q: choose one of %s", setting, value, strings.Join(names, ", "))
+func checkChoice[T ~string](name string, value T, choices ...T) error {
+	return setting.CheckChoice(name, value, choices...)
 }
 
 func finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }

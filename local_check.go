@@ -29,7 +29,7 @@ func checkLocal(s Spec) error {
 
 func (k Kernel) check() error {
 	if _, err := kernels.ParseShape(string(k)); k != "" && err != nil {
-		return &SettingError{err.Error()}
+		return &SettingError{Message: err.Error()}
 	}
 	return nil
 }

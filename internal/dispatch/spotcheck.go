@@ -1,4 +1,4 @@
-package gclpr
+package dispatch
 
 import (
 	"context"
@@ -61,7 +61,7 @@ func (e *autoEngine) solveOnEachDevice(
 	ctx context.Context, b *solver.Batch, want solver.Want, s solver.Smoother,
 ) ([]*solver.Results, error) {
 	engine, err := e.gpu.open()
-	if devices, ok := engine.(cuda.Checkable); ok && len(e.auto.options.Devices) > 1 {
+	if devices, ok := engine.(cuda.Checkable); ok && len(e.auto.request.Devices) > 1 {
 		return devices.SolveOnEach(ctx, b, want, s)
 	}
 	return nil, err

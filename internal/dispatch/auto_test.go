@@ -1,4 +1,4 @@
-package gclpr
+package dispatch
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/cpu"
+	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
 )
@@ -56,8 +58,8 @@ const largeJob = 1e9
 func newAutoRig(t *testing.T, expected int64) *autoRig {
 	r := &autoRig{Case: conformance.Shapes()[0], t: t, device: pretendGPU{backend: cpu.Backend{}}}
 	r.autoBackend = &autoBackend{
-		options:  Options{Threads: 1, Notice: func(message string) { r.notices = append(r.notices, message) }},
-		expected: expected, cpu: cpu.Backend{}, gpu: &r.device,
+		request: Request{Expected: expected, Threads: 1, Notice: func(message string) { r.notices = append(r.notices, message) }},
+		cpu:     cpu.Backend{}, gpu: &r.device,
 		findGPU: func() (string, error) { return "the GPU", nil },
 	}
 	var err error
@@ -147,17 +149,17 @@ func TestAutoDoesNotBlameTheGPUForCancelling(t *testing.T) {
 }
 
 func TestBackendRefusesWhatItCannotDo(t *testing.T) {
-	_, err := Options{Backend: CUDA, Devices: []int{99}}.backend(0)
+	_, err := Choose(Request{Backend: CUDA, Devices: []int{99}})
 	assert.ErrorContains(t, err, "cannot compute on a GPU: ")
-	_, err = Options{Backend: CPU, Devices: []int{0}}.backend(0)
-	assert.ErrorAs(t, err, new(*SettingError))
+	_, err = Choose(Request{Backend: CPU, Devices: []int{0}})
+	assert.ErrorAs(t, err, new(*setting.Error))
 }
 
 func TestCheckDeviceReportsTheLargestError(t *testing.T) {
 	cases := conformance.Shapes()[:1]
 	cases[0].Batch = cases[0].Batch.Pick(solver.Sequence(0, 10))
 	shifted := func(by float64) DeviceCheck {
-		return checkDevice(t.Context(), Options{}, Device{}, &pretendGPU{backend: cpu.Reference{}, spoil: func(_ int64, r *solver.Results) error {
+		return checkDevice(t.Context(), func(string, int, int) {}, cuda.Device{}, &pretendGPU{backend: cpu.Reference{}, spoil: func(_ int64, r *solver.Results) error {
 			r.Value[5] += by * (1 + max(r.Value[5], -r.Value[5]))
 			return nil
 		}}, cases)

@@ -1,4 +1,4 @@
-package gclpr
+package dispatch
 
 import (
 	"cmp"
@@ -18,8 +18,7 @@ const gpuWorthSeconds = 3
 // autoBackend gives a job to the GPU if it is large enough, and for as long as
 // the GPU works. The engines that it opens share that decision.
 type autoBackend struct {
-	options  Options
-	expected int64 // the job's queries, or 0
+	request  Request
 	cpu, gpu solver.Backend
 	// findGPU names the devices, or says why there are none. It is not called
 	// for a small job, which then does not wait for the driver to start.
@@ -40,7 +39,7 @@ const (
 	onCPU
 )
 
-func (*autoBackend) Name() string { return string(Auto) }
+func (*autoBackend) Name() string { return Auto }
 
 func (a *autoBackend) Open(p *solver.Problem) (solver.Engine, error) {
 	return &autoEngine{auto: a, problem: p, cpu: newLazyEngine(a.cpu, p), gpu: newLazyEngine(a.gpu, p)}, nil
@@ -60,7 +59,7 @@ func (a *autoBackend) cpuSeconds(p *solver.Problem, s solver.Smoother) float64 {
 	}
 	terms := solver.Terms(len(p.Features), s.Degree)
 	entries := float64(terms*(terms+1)/2 + len(p.Targets))
-	return rows * (secondsPerRow + entries*secondsPerEntry) / float64(cmp.Or(a.options.Threads, runtime.GOMAXPROCS(0)))
+	return rows * (secondsPerRow + entries*secondsPerEntry) / float64(cmp.Or(a.request.Threads, runtime.GOMAXPROCS(0)))
 }
 
 // wantsGPU takes note of a batch and says where it should go. A job of unknown
@@ -75,18 +74,18 @@ func (a *autoBackend) wantsGPU(p *solver.Problem, queries int, smoothers []solve
 	for _, s := range smoothers {
 		each := a.cpuSeconds(p, s)
 		a.seconds += each * float64(queries)
-		foreseen += each * float64(a.expected) / float64(len(smoothers))
+		foreseen += each * float64(a.request.Expected) / float64(len(smoothers))
 	}
-	if max(a.seconds, foreseen) < gpuWorthSeconds && len(a.options.Devices) == 0 {
+	if max(a.seconds, foreseen) < gpuWorthSeconds && len(a.request.Devices) == 0 {
 		if a.state == undecided {
-			a.options.noticef("computing on the CPU: the job is too small to gain from a GPU")
+			a.request.noticef("computing on the CPU: the job is too small to gain from a GPU")
 		}
 		a.state = smallSoFar
 	} else if devices, err := a.findGPU(); err != nil {
-		a.options.noticef("computing on the CPU: %v", err)
+		a.request.noticef("computing on the CPU: %v", err)
 		a.state = onCPU
 	} else {
-		a.options.noticef("computing on %s", devices)
+		a.request.noticef("computing on %s", devices)
 		a.state = onGPU
 	}
 	return a.state == onGPU
@@ -97,7 +96,7 @@ func (a *autoBackend) abandonGPU(cause error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if a.state != onCPU {
-		a.options.noticef("finishing on the CPU: %v", cause)
+		a.request.noticef("finishing on the CPU: %v", cause)
 	}
 	a.state = onCPU
 }
