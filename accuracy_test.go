@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
-	"github.com/gclpr/gclpr/solver"
 )
 
 func contextOf(kind kernels.Kind, columns string) gclpr.Context {
@@ -142,13 +142,13 @@ func TestAccuracyOfIntervalsInCalifornia(t *testing.T) {
 	data := publicData(t, "california/housing.csv")
 	scores := mustValidate(t, data, specOf("MedHouseVal", fourFeatures, contextOf(kernels.Geo{}, "Longitude,Latitude")))
 	assert.InDelta(t, 0.9, float64(scores.Coverage), 0.015)
-	held, order := scores.Targets[0], solver.Sequence(0, rowCount(data))
+	held, order := scores.Targets[0], array.Sequence(0, rowCount(data))
 	slices.SortFunc(order, func(a, b int32) int { return int(math.Copysign(1, held.Predicted[a]-held.Predicted[b])) })
 	for rows := range slices.Chunk(order, len(order)/3) {
 		third := &gclpr.Predictions{Series: []gclpr.Series{
-			{Name: "lower", Values: solver.Gather(held.Lower, rows)}, {Name: "upper", Values: solver.Gather(held.Upper, rows)},
+			{Name: "lower", Values: array.Gather(held.Lower, rows)}, {Name: "upper", Values: array.Gather(held.Upper, rows)},
 		}}
-		assert.InDelta(t, 0.895, coverage(third, solver.Gather(data["MedHouseVal"].Numbers, rows)), 0.065)
+		assert.InDelta(t, 0.895, coverage(third, array.Gather(data["MedHouseVal"].Numbers, rows)), 0.065)
 	}
 }
 

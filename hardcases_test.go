@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // lineOfSites is 60 sites at (i, 0), with y = 1 + 2z.
@@ -37,7 +37,7 @@ func TestBatchesDoNotMatter(t *testing.T) {
 	data, spec := lineOfSites()
 	model := mustFit(t, data, spec)
 	before := model.Fingerprint()
-	queries := reorder(data, append(solver.Sequence(0, 60), 7))
+	queries := reorder(data, append(array.Sequence(0, 60), 7))
 	all := mustPredict(t, model, queries, gclpr.SE).Values
 	assert.Empty(t, mustPredict(t, model, reorder(data, []int32{}), gclpr.Interval).Values)
 	var callers sync.WaitGroup
@@ -198,7 +198,7 @@ func TestThereIsNoHiddenCapacity(t *testing.T) {
 func TestRowOrderDoesNotMatterOnALattice(t *testing.T) {
 	data := surface(100, 5)
 	data["x"], data["y"] = generate(100, func(i int) float64 { return float64(i%10) / 10 }), generate(100, func(i int) float64 { return float64(i/10) / 10 })
-	order := solver.Sequence(0, 100)
+	order := array.Sequence(0, 100)
 	seeded(6).Shuffle(100, func(i, j int) { order[i], order[j] = order[j], order[i] })
 	for _, kernel := range []gclpr.Kernel{gclpr.Tricube, gclpr.Uniform} {
 		spec := surfaceSpec()
@@ -234,9 +234,9 @@ func TestTenThousandTargets(t *testing.T) {
 
 func TestStandardErrorsOnFiftyThousandRows(t *testing.T) {
 	data := surface(50_000, 8)
-	se := solver.Sorted(mustPredict(t, mustFit(t, data, surfaceSpec()), data, gclpr.SE).Column("se"))
+	se := array.Sorted(mustPredict(t, mustFit(t, data, surfaceSpec()), data, gclpr.SE).Column("se"))
 	require.Len(t, se, 50_000)
-	assert.InDelta(t, 0.1/math.Sqrt(15), solver.Quantile(se, 0.5), 0.005) // about 15 effective rows
+	assert.InDelta(t, 0.1/math.Sqrt(15), array.Quantile(se, 0.5), 0.005) // about 15 effective rows
 }
 
 func TestBoundsHoldForPredictionsAndIntervals(t *testing.T) {

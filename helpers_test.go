@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 var inf = math.Inf(1)
@@ -52,7 +52,7 @@ func pickRows(table gclpr.Table, keep func(row int) bool) gclpr.Table {
 func reorder(table gclpr.Table, rows []int32) gclpr.Table {
 	picked := gclpr.Table{}
 	for name, column := range table {
-		picked[name] = gclpr.Column{Numbers: solver.Gather(column.Numbers, rows), Labels: solver.Gather(column.Labels, rows)}
+		picked[name] = gclpr.Column{Numbers: array.Gather(column.Numbers, rows), Labels: array.Gather(column.Labels, rows)}
 	}
 	return picked
 }

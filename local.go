@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -80,8 +81,8 @@ func learnContexts(ctx context.Context, t *training, spec Spec, seen []int32, o 
 	spec = spec.clone()
 	for i, c := range spec.Contexts {
 		if l, ok := c.Kind.(learner); ok {
-			columns, target := t.data.gather(seen).columns(c.Columns), solver.Gather(t.targets[0], seen)
-			kind, err := l.learn(ctx, columns, target, solver.Gather(t.data[spec.Weights].Numbers, seen), spec.Seed, o)
+			columns, target := t.data.gather(seen).columns(c.Columns), array.Gather(t.targets[0], seen)
+			kind, err := l.learn(ctx, columns, target, array.Gather(t.data[spec.Weights].Numbers, seen), spec.Seed, o)
 			if err != nil {
 				return spec, fmt.Errorf("context %s: %w", c, err)
 			}
@@ -121,7 +122,7 @@ func (e *local) newPart(targets []int) *part {
 		if len(p.rows) == t.rows {
 			return columns
 		}
-		return solver.GatherColumns(columns, p.rows)
+		return array.GatherColumns(columns, p.rows)
 	}
 	p.base = solver.Problem{
 		Features: own(t.data.numbers(e.spec.Features)),

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -137,13 +138,13 @@ func (n *noiseModel) calibrate(targets [][]float64, fitted, windows *solver.Resu
 		for row, prediction := range fitted.Plane(fitted.Value, t) {
 			residuals[row] = (target[row] - prediction) / n.spread(windows, t, row, fitted.WeightNorm[row])
 		}
-		n.standardized[t] = solver.Sorted(residuals)
+		n.standardized[t] = array.Sorted(residuals)
 	}
 }
 
 // add takes a target's variances. A row with no residual gets their mean.
 func (n *noiseModel) add(variances []float64) {
-	known := solver.Gather(variances, rowsWhere(len(variances), func(row int) bool { return !math.IsNaN(variances[row]) }))
+	known := array.Gather(variances, rowsWhere(len(variances), func(row int) bool { return !math.IsNaN(variances[row]) }))
 	mean, filler := math.NaN(), 0.0
 	if len(known) > 0 {
 		mean = stat.Mean(known, nil)
@@ -178,7 +179,7 @@ func (n *noiseModel) standardErrors(r *solver.Results, t int, norms []float64) [
 
 // quantiles returns the value that this share of new observations lies below.
 func (n *noiseModel) quantiles(r *solver.Results, t int, share float64) []float64 {
-	z := solver.Quantile(n.standardized[t], share)
+	z := array.Quantile(n.standardized[t], share)
 	values := make([]float64, r.Len)
 	for q, prediction := range r.Plane(r.Value, t) {
 		values[q] = prediction + z*n.spread(r, t, q, r.WeightNorm[q])

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -115,11 +116,11 @@ func (s Spec) with(chosen settings) Spec {
 // robustSpread is the deviation that the quartiles imply, or the plain one if
 // they are equal.
 func robustSpread(values []float64) float64 {
-	sorted := solver.Sorted(values)
+	sorted := array.Sorted(values)
 	if sorted[0] == sorted[len(sorted)-1] {
 		return 0
 	}
-	if spread := quartilesToDeviation * (solver.Quantile(sorted, 0.75) - solver.Quantile(sorted, 0.25)); spread > 0 {
+	if spread := quartilesToDeviation * (array.Quantile(sorted, 0.75) - array.Quantile(sorted, 0.25)); spread > 0 {
 		return spread
 	}
 	return stat.StdDev(sorted, nil)
@@ -144,7 +145,7 @@ func contextSpread(c solver.Context) float64 {
 	walker := c.Space.(kernels.Lookup).NewWalker()
 	// Codes follow the order of an edge list, so these starts do not depend on
 	// the order of the rows.
-	starts := slices.DeleteFunc(slices.Compact(solver.Sorted(c.Values[0])), func(code float64) bool { return code == kernels.NoCode })
+	starts := slices.DeleteFunc(slices.Compact(array.Sorted(c.Values[0])), func(code float64) bool { return code == kernels.NoCode })
 	var distances []float64
 	for _, start := range sample(starts, spreadWalks, 0) {
 		walker.Start(int32(start))
@@ -158,5 +159,5 @@ func contextSpread(c solver.Context) float64 {
 			}
 		}
 	}
-	return solver.Quantile(solver.Sorted(distances), 0.5)
+	return array.Quantile(array.Sorted(distances), 0.5)
 }

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -82,10 +83,10 @@ func (e *local) summarizePart(
 	for t, target := range p.targets {
 		name, predicted := e.spec.Targets[target], held[0].Plane(held[0].Value, t)
 		e.spec.restoreValues(predicted)
-		inSample := compare(solver.Gather(problem.Targets[t], rows), fitted[0].Plane(fitted[0].Value, t))
+		inSample := compare(array.Gather(problem.Targets[t], rows), fitted[0].Plane(fitted[0].Value, t))
 		summaries[target] = TargetSummary{
 			Name: name, Rows: len(p.rows), Sampled: len(rows) < len(p.rows),
-			Errors:           compare(solver.Gather(e.training.data[name].Numbers, solver.Gather(p.rows, scored)), predicted),
+			Errors:           compare(array.Gather(e.training.data[name].Numbers, array.Gather(p.rows, scored)), predicted),
 			DegreesOfFreedom: Figure(freedom), AICc: correctedAIC(n, float64(inSample.RMSE), freedom),
 			BelowObserved: countBelow(predicted, e.training.lowest[target]),
 		}
@@ -107,7 +108,7 @@ func (p *part) summarySize(ctx context.Context, engine solver.Engine, problem *s
 	if err != nil {
 		return 0, err
 	}
-	window := floats.Max(append(solver.Sorted(results[0].NEff), 1))
+	window := floats.Max(append(array.Sorted(results[0].NEff), 1))
 	return min(max(int(summaryPairs/window), fewestRows), summaryRows), nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -166,8 +167,8 @@ func (p *Predictor) Predict(ctx context.Context, table Table) (*Predictions, err
 	}
 	whole := &Predictions{Series: p.Header()}
 	for first := 0; first < q.count; first += progressStep {
-		rows := solver.Sequence(first, min(first+progressStep, q.count))
-		part, err := p.answer(ctx, &queries{count: len(rows), listed: q.listed.gather(rows), skip: solver.Gather(q.skip, rows), options: q.options})
+		rows := array.Sequence(first, min(first+progressStep, q.count))
+		part, err := p.answer(ctx, &queries{count: len(rows), listed: q.listed.gather(rows), skip: array.Gather(q.skip, rows), options: q.options})
 		if err != nil {
 			return nil, err
 		}

@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/regimes"
-	"github.com/gclpr/gclpr/solver"
 )
 
 func init() {
@@ -126,7 +126,7 @@ func (e *mixtures) score(target int, rows []int32, predicted []float64) TargetSu
 	name := e.spec.Targets[target]
 	e.spec.restoreValues(predicted)
 	return TargetSummary{
-		Name: name, Rows: len(e.training.rowsWith(target)), Errors: compare(solver.Gather(e.training.data[name].Numbers, rows), predicted),
+		Name: name, Rows: len(e.training.rowsWith(target)), Errors: compare(array.Gather(e.training.data[name].Numbers, rows), predicted),
 		DegreesOfFreedom: Figure(math.NaN()), AICc: Figure(math.NaN()),
 		BelowObserved: countBelow(predicted, e.training.lowest[target]),
 	}

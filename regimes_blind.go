@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -69,7 +70,7 @@ func (p partition) unseenRows(rows int, seed uint64) []bool {
 	for i, count := p.count-1, 0; i > 0 && float64(count) < wanted; i-- {
 		hidden[order[i]], count = true, count+sizes[order[i]]
 	}
-	return solver.Gather(hidden, groups)
+	return array.Gather(hidden, groups)
 }
 
 // flattery is how many times larger the variance of new observations is than
@@ -94,7 +95,7 @@ func (e *local) flattery(ctx context.Context, backend solver.Backend, o Options)
 		if err != nil {
 			return 0, err
 		}
-		misses[i] = float64(compare(solver.Gather(problem.Targets[0], rows), results.Value).MAE)
+		misses[i] = float64(compare(array.Gather(problem.Targets[0], rows), results.Value).MAE)
 	}
 	if ratio := misses[0] / misses[1]; ratio > 1 && finite(ratio) {
 		return ratio * ratio, nil

@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/regimes"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // priorRegimeRows is how many rows' worth of the overall noise each regime's
@@ -49,7 +49,7 @@ func newRegimeNoise(ctx context.Context, final *regimes.Model, heldOut regimes.D
 			residuals[row] /= deviation
 		}
 	}
-	n.Standardized = solver.Sorted(residuals)
+	n.Standardized = array.Sorted(residuals)
 	return n, nil
 }
 
@@ -70,7 +70,7 @@ func (n regimeNoise) quantiles(values []float64, p *regimes.Prediction, share fl
 	if len(n.Standardized) == 0 {
 		return quantiles
 	}
-	z := solver.Quantile(n.Standardized, share)
+	z := array.Quantile(n.Standardized, share)
 	for q, value := range values {
 		quantiles[q] = value + z*n.deviation(p, q)
 	}

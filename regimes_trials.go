@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/regimes"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // Each fold costs a whole fit, so only as many are tried as give enoughHeldOut rows.
@@ -174,7 +174,7 @@ func (ts *trials) score(ctx context.Context, s regimes.Settings, smoothings []fl
 			return nil, 0, err
 		}
 		data := ts.training.regimesData(ts.spec, target)
-		deviation := usableSpread(stat.PopStdDev(solver.Gather(data.Target, ts.training.rowsWith(target)), nil))
+		deviation := usableSpread(stat.PopStdDev(array.Gather(data.Target, ts.training.rowsWith(target)), nil))
 		for q, row := range rows {
 			weight := data.Weight(row)
 			for i := range all {

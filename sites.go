@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -84,7 +85,7 @@ func (s sites) keptWholeBy(p partition) bool {
 	for row, group := range p.groups {
 		groupOf[s.groups[row]] = group
 	}
-	return slices.Equal(solver.Gather(groupOf, s.groups), p.groups)
+	return slices.Equal(array.Gather(groupOf, s.groups), p.groups)
 }
 
 // coordinatesAmong finds two columns that repeat together, as those of stations

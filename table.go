@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // Column holds one value a row: Numbers, where NaN is missing, or Labels,
@@ -79,7 +79,7 @@ func labelsOf(column Column) []string {
 func (t Table) gather(rows []int32) Table {
 	gathered := make(Table, len(t))
 	for name, column := range t {
-		gathered[name] = Column{Numbers: solver.Gather(column.Numbers, rows), Labels: solver.Gather(column.Labels, rows)}
+		gathered[name] = Column{Numbers: array.Gather(column.Numbers, rows), Labels: array.Gather(column.Labels, rows)}
 	}
 	return gathered
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 // MaxRows is the most rows that a fit takes.
@@ -202,4 +202,4 @@ func indices(count int) []int {
 	return numbers
 }
 
-func everyRow(count int) []int32 { return solver.Sequence(0, count) }
+func everyRow(count int) []int32 { return array.Sequence(0, count) }

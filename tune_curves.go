@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -31,7 +32,7 @@ func (e *local) curves(ctx context.Context, o Options) ([]Curve, error) {
 	}
 	var curves []Curve
 	trace := func(name string, at float64, values []float64, set func(s *settings, value float64)) {
-		curve := Curve{Setting: name, Chosen: at, Values: slices.Compact(solver.Sorted(append(values, at)))}
+		curve := Curve{Setting: name, Chosen: at, Values: slices.Compact(array.Sorted(append(values, at)))}
 		for _, value := range curve.Values {
 			candidate := chosen.clone()
 			set(&candidate, value)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -86,7 +87,7 @@ func (p *scoredPart) draw(count int, pilot losses) {
 
 // scaleChances makes chances of at most 1 that add up to count, if they can.
 func scaleChances(chances []float64, count int) {
-	rising := solver.Sorted(chances)
+	rising := array.Sorted(chances)
 	total, certain := floats.Sum(rising), 0
 	for certain < len(rising) && rising[len(rising)-1-certain]*float64(count-certain) >= total {
 		total -= rising[len(rising)-1-certain]

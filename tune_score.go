@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -78,7 +79,7 @@ func (s *scorer) race(scales []float64, smoothers []solver.Smoother, leader loss
 	running := everyRow(len(smoothers))
 	for heat := 0; heat < len(s.samples[0].heats) && len(running) > 0; heat++ {
 		for i, p := range s.samples {
-			results, err := engines[i].Solve(s.ctx, p.heats[heat].batch, 0, solver.Gather(smoothers, running)...)
+			results, err := engines[i].Solve(s.ctx, p.heats[heat].batch, 0, array.Gather(smoothers, running)...)
 			if err != nil {
 				return nil, err
 			}

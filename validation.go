@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -114,12 +115,12 @@ func (p partition) dealt(folds int, seed uint64) partition {
 	if p.groups == nil {
 		return partition{name: fmt.Sprintf("%d random folds", folds), groups: foldOf, count: folds}
 	}
-	return partition{name: fmt.Sprintf("%d folds of %s", folds, p.name), groups: solver.Gather(foldOf, p.groups), count: folds}
+	return partition{name: fmt.Sprintf("%d folds of %s", folds, p.name), groups: array.Gather(foldOf, p.groups), count: folds}
 }
 
 func rollingPartition(v Validation, times []float64) (partition, error) {
 	runs := cmp.Or(v.Folds, DefaultFolds)
-	distinct := slices.Compact(solver.Sorted(times))
+	distinct := slices.Compact(array.Sorted(times))
 	length := len(distinct) / (runs + 1)
 	if length == 0 {
 		return partition{}, settingErrorf("%q has %d distinct values, too few for %d rolling runs", v.Rolling, len(distinct), runs)
@@ -154,7 +155,7 @@ func (t *training) blocks(spec Spec) ([][2]float64, error) {
 
 // restrict returns the partition of some of the rows.
 func (p partition) restrict(rows []int32) partition {
-	p.groups = solver.Gather(p.groups, rows)
+	p.groups = array.Gather(p.groups, rows)
 	return p
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -162,10 +163,10 @@ func (a *awkward) addWeightsAndGaps() {
 	case "listed":
 		a.batch.Width = 0
 	case "left out":
-		a.batch = *a.LeavingOut(solver.Sequence(0, min(a.rows, a.batch.Len)))
+		a.batch = *a.LeavingOut(array.Sequence(0, min(a.rows, a.batch.Len)))
 	case "blocks":
 		length := noted(a, "span", 3, 8, 9, int32(a.rows/2), math.MaxInt32/2)
-		a.batch = *a.AtRows(solver.Sequence(0, min(a.rows, a.batch.Len)))
+		a.batch = *a.AtRows(array.Sequence(0, min(a.rows, a.batch.Len)))
 		for _, row := range a.batch.Rows {
 			a.batch.Exclude = append(a.batch.Exclude, solver.Span{First: row, End: row + length})
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
 	"github.com/gclpr/gclpr/solver/solvertest"
@@ -57,10 +58,10 @@ func checkSample(t *testing.T, c conformance.Case, all []*solver.Results, size i
 		want, err := solver.SolveOnce(t.Context(), Reference{}, c.Problem, c.Batch.Pick(picks), c.Want, s)
 		require.NoError(t, err)
 		got := solver.NewResults(size, len(c.Problem.Features), len(c.Problem.Targets), c.Want)
-		got.Status = solver.Gather(all[i].Status, picks)
+		got.Status = array.Gather(all[i].Status, picks)
 		for o, output := range got.Outputs() {
 			for plane := range len(output.Planes) / size {
-				copy(got.Plane(output.Planes, plane), solver.Gather(all[i].Plane(all[i].Outputs()[o].Planes, plane), picks))
+				copy(got.Plane(output.Planes, plane), array.Gather(all[i].Plane(all[i].Outputs()[o].Planes, plane), picks))
 			}
 		}
 		_, err = conformance.Compare(got, want, func(q int) solver.Window {

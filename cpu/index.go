@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -40,7 +41,7 @@ func newIndex(plan *solver.Plan, threads int) *index {
 	x.joined, x.factors = newLookups(plan)
 	x.plant(threads)
 	x.store(threads)
-	x.everyRow = sync.OnceValue(func() []int32 { return solver.Sequence(0, plan.Rows) })
+	x.everyRow = sync.OnceValue(func() []int32 { return array.Sequence(0, plan.Rows) })
 	for degree := range x.layouts {
 		x.layouts[degree] = sync.OnceValue(func() *layout { return newLayout(plan.Features, degree) })
 	}
@@ -54,9 +55,9 @@ func (x *index) plant(threads int) {
 		return newTree(x.points(x.plan, threads), x.dims, members, starts, threads)
 	}
 	x.spatial = sync.OnceValue(func() *tree {
-		t := grow(solver.Sequence(0, rows), []int32{0, int32(rows)})
+		t := grow(array.Sequence(0, rows), []int32{0, int32(rows)})
 		if x.original != nil {
-			t.rows = solver.Gather(inverse(x.original), t.rows)
+			t.rows = array.Gather(inverse(x.original), t.rows)
 		}
 		return t
 	})
@@ -74,7 +75,7 @@ func (x *index) plant(threads int) {
 	case len(x.plan.Columns)+len(x.plan.Targets) <= mostColumnsStoredTwice && rows < math.MaxInt32/2:
 		x.original, x.byCode.rows, x.byCode.shift = append(x.original, x.byCode.rows...), nil, int32(rows)
 	default:
-		x.byCode.rows = solver.Gather(inverse(x.original), x.byCode.rows)
+		x.byCode.rows = array.Gather(inverse(x.original), x.byCode.rows)
 	}
 }
 
@@ -158,10 +159,10 @@ func (x *index) store(threads int) {
 		x.weights = stored[len(stored)-1]
 	}
 	if x.groups = order; plan.Groups != nil {
-		x.groups = solver.Gather(plan.Groups, order)
+		x.groups = array.Gather(plan.Groups, order)
 	}
 	for _, l := range slices.Concat(x.joined, x.factors) {
-		l.codes = solver.Gather(l.Codes, order)
+		l.codes = array.Gather(l.Codes, order)
 	}
 }
 

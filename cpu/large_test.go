@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -73,7 +74,7 @@ func TestAwkwardDataLosesNoRow(t *testing.T) {
 // unsearched fits whole quads of queries with every row as a candidate.
 func (x *index) unsearched(b *solver.Batch, want solver.Want, s solver.Smoother) *solver.Results {
 	out := solver.NewResults(b.Len, x.plan.Features, len(x.targets), want)
-	w := &worker{queries: solver.Sequence(0, b.Len)}
+	w := &worker{queries: array.Sequence(0, b.Len)}
 	w.bind(x)
 	w.job = x.jobs(x.plan.Queries(b), want, []solver.Smoother{s}, []*solver.Results{out})[0]
 	w.quad.job = w.job

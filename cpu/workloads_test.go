@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -153,7 +154,7 @@ func (w *workload) scattered(queries, k int) *workload {
 }
 
 func (w *workload) atRows(k, degree int, leftOut bool) *workload {
-	b := w.AtRows(solver.Sequence(0, w.Rows()))
+	b := w.AtRows(array.Sequence(0, w.Rows()))
 	if leftOut {
 		b = w.LeavingOut(b.Rows)
 	}
@@ -242,7 +243,7 @@ func tuning(degree, k int) func(int) *workload {
 			w.Features[f] = w.draw(w.Rows(), func(int) float64 { return math.Exp(0.6 * w.NormFloat64()) })
 			w.Scales[f] = []float64{1, 4, 2, 16, 30, 1, 8, 8}[f]
 		}
-		w.batches = []*solver.Batch{w.LeavingOut(solver.Sequence(0, 3000/s))}
+		w.batches = []*solver.Batch{w.LeavingOut(array.Sequence(0, 3000/s))}
 		for _, ridge := range []float64{1, 10} {
 			w.smoothers = append(w.smoothers, solver.Smoother{Degree: degree, Kernel: kernels.Peaked, Neighbors: k, Ridge: ridge, Guard: 3})
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -106,7 +107,7 @@ func runBands(b *testing.B, backend solver.Backend, meter *cuda.Meter, p *solver
 // BenchmarkLeaveOneOut is the scattered queries that tuning makes.
 func BenchmarkLeaveOneOut(b *testing.B) {
 	p := gridProblem()
-	queries := p.LeavingOut(solver.Sequence(0, p.Rows()/10))
+	queries := p.LeavingOut(array.Sequence(0, p.Rows()/10))
 	for _, backend := range []solver.Backend{cuda.Backend{}, cpu.Backend{}} {
 		b.Run(backend.Name(), func(b *testing.B) {
 			engine, err := backend.Open(p)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -113,7 +114,7 @@ func (s *scene) addChain(t *testing.T, nodes int, c solver.Context) *scene {
 }
 
 // heldOut is leave-one-out at the first rows, which lie anywhere.
-func (s *scene) heldOut(queries int) *solver.Batch { return s.LeavingOut(solver.Sequence(0, queries)) }
+func (s *scene) heldOut(queries int) *solver.Batch { return s.LeavingOut(array.Sequence(0, queries)) }
 
 // lattice is square cells from (corner, corner) on.
 func lattice(width, height int, corner, step float64) *solver.Batch {

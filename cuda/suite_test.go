@@ -13,6 +13,7 @@ import (
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -36,7 +37,7 @@ func TestEveryKernel(t *testing.T) {
 				s.Targets = append(s.Targets, s.uniform(400))
 			}
 			s.Variances = s.Targets
-			b := s.AtRows(solver.Sequence(0, max(2, min(35, 200/terms))))
+			b := s.AtRows(array.Sequence(0, max(2, min(35, 200/terms))))
 			b.DensityWidths = slices.Repeat([]float64{0.5}, len(s.Targets))
 			smoother := nearest(30+3*terms, degree)
 			smoother.Ridge = 0.5
@@ -117,7 +118,7 @@ func TestBitsDoNotDependOnTheBatch(t *testing.T) {
 		require.NoError(t, err)
 		listed, err := engine.Solve(t.Context(), whole.Pick(some), 0, smoother)
 		require.NoError(t, err)
-		assert.Equal(t, solver.Gather(tiled[0].Value, some), listed[0].Value)
+		assert.Equal(t, array.Gather(tiled[0].Value, some), listed[0].Value)
 	}
 }
 

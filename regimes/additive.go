@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 const (
@@ -82,7 +82,7 @@ type equations struct {
 
 func newEquations(ctx context.Context, b *basis, data Data, m members) *equations {
 	size, total := b.size, floats.Sum(m.weights)
-	e := &equations{basis: b, mean: stat.Mean(solver.Gather(data.Target, m.rows), m.weights), means: make([]float64, size)}
+	e := &equations{basis: b, mean: stat.Mean(array.Gather(data.Target, m.rows), m.weights), means: make([]float64, size)}
 	products, right, spans := newColumns(size, size), make([]float64, size), make([]span, len(b.splines))
 	for i, row := range m.rows {
 		if i%passRows == 0 && ctx.Err() != nil {

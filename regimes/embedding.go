@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 // clippedShare is how much of each tail of a gate's column is clipped.
@@ -21,8 +21,8 @@ type Scaling struct {
 }
 
 func newScaling(values []float64) Scaling {
-	sorted := solver.Sorted(values)
-	s := Scaling{Low: solver.Quantile(sorted, clippedShare), High: solver.Quantile(sorted, 1-clippedShare)}
+	sorted := array.Sorted(values)
+	s := Scaling{Low: array.Quantile(sorted, clippedShare), High: array.Quantile(sorted, 1-clippedShare)}
 	for i, value := range sorted {
 		sorted[i] = min(max(value, s.Low), s.High)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 // The limits of the settings.
@@ -64,7 +64,7 @@ type Inputs struct{ Features, Gate [][]float64 }
 
 // Gather returns a copy of some rows.
 func (in Inputs) Gather(rows []int32) Inputs {
-	return Inputs{solver.GatherColumns(in.Features, rows), solver.GatherColumns(in.Gate, rows)}
+	return Inputs{array.GatherColumns(in.Features, rows), array.GatherColumns(in.Gate, rows)}
 }
 
 // Data is at least one training row.
@@ -77,7 +77,7 @@ type Data struct {
 
 // Gather returns a copy of some rows.
 func (d Data) Gather(rows []int32) Data {
-	return Data{d.Inputs.Gather(rows), solver.Gather(d.Target, rows), solver.Gather(d.Weights, rows)}
+	return Data{d.Inputs.Gather(rows), array.Gather(d.Target, rows), array.Gather(d.Weights, rows)}
 }
 
 // Weight returns a row's weight, which is 1 if there are none.
@@ -153,8 +153,8 @@ func (f *Fitter) Gate(ctx context.Context, s Settings) (*Gate, error) {
 		}
 		gate.Embedding = f.spectrum.leading(s.Dimensions)
 	}
-	rows := draw(solver.Sequence(0, len(f.data.Target)), mixtureRows, f.options.random(sampleStream))
-	coordinates, err := gate.Embedding.apply(ctx, solver.GatherColumns(f.data.Gate, rows), len(rows), f.options.Threads)
+	rows := draw(array.Sequence(0, len(f.data.Target)), mixtureRows, f.options.random(sampleStream))
+	coordinates, err := gate.Embedding.apply(ctx, array.GatherColumns(f.data.Gate, rows), len(rows), f.options.Threads)
 	if err != nil {
 		return nil, err
 	}

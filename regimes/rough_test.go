@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 func TestRoughProductsMatchTheirTwins(t *testing.T) {
@@ -48,7 +48,7 @@ func TestRoughAmplitudesAreNearlyExact(t *testing.T) {
 			d.Target[0] = 1e9
 		},
 	} {
-		data, all := crossing(rows, 2), solver.Sequence(0, rows)
+		data, all := crossing(rows, 2), array.Sequence(0, rows)
 		change(&data)
 		f := newSpectrumFit(NewFitter(data, Options{}).data, 0)
 		f.frequencies = newWalk(2, newRandom(3)).step()

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 const (
@@ -71,7 +71,7 @@ func newSpectrumFit(data Data, threads int) *spectrumFit {
 
 func fitSpectrum(ctx context.Context, data Data, o Options) (*spectrum, error) {
 	f := newSpectrumFit(data, o.Threads)
-	rows, random := solver.Sequence(0, len(data.Target)), o.random(frequencyStream)
+	rows, random := array.Sequence(0, len(data.Target)), o.random(frequencyStream)
 	walk, blocks := newWalk(len(data.Gate), random), make([]roughBlock, blocksOf(min(len(rows), roundRows)))
 	for round := 1; round < rounds; round++ {
 		f.frequencies = walk.step()
@@ -83,7 +83,7 @@ func fitSpectrum(ctx context.Context, data Data, o Options) (*spectrum, error) {
 		o.progress(round, rounds)
 	}
 	f.frequencies = walk.step()
-	if err := f.solve(ctx, solver.Sequence(0, len(rows))); err != nil {
+	if err := f.solve(ctx, array.Sequence(0, len(rows))); err != nil {
 		return nil, err
 	}
 	o.progress(rounds, rounds)

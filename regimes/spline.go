@@ -3,7 +3,7 @@ package regimes
 import (
 	"slices"
 
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 // order is how many cubic B-splines are not zero at a point.
@@ -12,10 +12,10 @@ const order = 4
 // quantileKnots returns distinct knots from the smallest value to the largest.
 // A constant feature has just one.
 func quantileKnots(values []float64, inner int) []float64 {
-	sorted := solver.Sorted(values)
+	sorted := array.Sorted(values)
 	knots := make([]float64, inner+2)
 	for i := range knots {
-		knots[i] = solver.Quantile(sorted, float64(i)/float64(inner+1))
+		knots[i] = array.Quantile(sorted, float64(i)/float64(inner+1))
 	}
 	slices.Sort(knots) // against rounding
 	return slices.Compact(knots)

@@ -3,6 +3,8 @@ package solver
 import (
 	"math"
 	"slices"
+
+	"github.com/gclpr/gclpr/internal/array"
 )
 
 // Batch is a set of queries, with the same inputs as its problem.
@@ -116,7 +118,7 @@ func (b *Batch) Pick(queries []int32) *Batch {
 	}
 	picked := &Batch{
 		Len: len(queries), Features: pick(b.Features), DensityWidths: b.DensityWidths,
-		Skip: Gather(b.Skip, queries), Exclude: Gather(b.Exclude, queries), Rows: Gather(b.Rows, queries),
+		Skip: array.Gather(b.Skip, queries), Exclude: array.Gather(b.Exclude, queries), Rows: array.Gather(b.Rows, queries),
 	}
 	for _, columns := range b.Contexts {
 		picked.Contexts = append(picked.Contexts, pick(columns))
@@ -153,35 +155,6 @@ func (p *Problem) Group(row int) int32 {
 		return int32(row)
 	}
 	return p.Groups[row]
-}
-
-// Gather returns the values at the given places, or nil for nil values.
-func Gather[T any](values []T, places []int32) []T {
-	if values == nil {
-		return nil
-	}
-	gathered := make([]T, len(places))
-	for i, place := range places {
-		gathered[i] = values[place]
-	}
-	return gathered
-}
-
-// GatherColumns gathers the same places from each column.
-func GatherColumns(columns [][]float64, places []int32) (gathered [][]float64) {
-	for _, column := range columns {
-		gathered = append(gathered, Gather(column, places))
-	}
-	return gathered
-}
-
-// Sequence returns the numbers from first up to, but not including, end.
-func Sequence(first, end int) []int32 {
-	numbers := make([]int32, end-first)
-	for i := range numbers {
-		numbers[i] = int32(first + i)
-	}
-	return numbers
 }
 
 func ones(count int) []float64 { return slices.Repeat([]float64{1}, count) }

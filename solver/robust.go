@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -50,7 +51,7 @@ func (p *Problem) Reweighted(robust []float64) *Problem {
 // BisquareWeights returns loess's robust weights for a problem of one target.
 func BisquareWeights(ctx context.Context, backend Backend, p *Problem, s Smoother) ([]float64, error) {
 	robust := ones(p.Rows())
-	everyRow := p.AtRows(Sequence(0, p.Rows()))
+	everyRow := p.AtRows(array.Sequence(0, p.Rows()))
 	for range bisquareRounds {
 		fitted, err := SolveOnce(ctx, backend, p.Reweighted(robust), everyRow, 0, s)
 		if err != nil {
@@ -73,7 +74,7 @@ func BisquareWeights(ctx context.Context, backend Backend, p *Problem, s Smoothe
 // density of each row's target among its neighbours' targets.
 func DensityWeights(ctx context.Context, backend Backend, p *Problem, s Smoother) ([]float64, error) {
 	robust := ones(p.Rows())
-	others := p.LeavingOut(Sequence(0, p.Rows()))
+	others := p.LeavingOut(array.Sequence(0, p.Rows()))
 	fitted, err := SolveOnce(ctx, backend, p, others, 0, s)
 	if err != nil {
 		return nil, err
@@ -103,23 +104,5 @@ func absoluteResiduals(observed, fitted []float64) (residuals []float64, median 
 	for row := range residuals {
 		residuals[row] = math.Abs(observed[row] - fitted[row])
 	}
-	return residuals, Quantile(Sorted(residuals), 0.5)
-}
-
-// Sorted returns the values that are not NaN, in rising order.
-func Sorted(values []float64) []float64 {
-	sorted := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
-	slices.Sort(sorted)
-	return sorted
-}
-
-// Quantile interpolates linearly between sorted values, as R and NumPy do by
-// default. It is NaN if there are none.
-func Quantile(sorted []float64, share float64) float64 {
-	if len(sorted) == 0 {
-		return math.NaN()
-	}
-	whole, fraction := math.Modf(share * float64(len(sorted)-1))
-	below := int(whole)
-	return sorted[below] + fraction*(sorted[min(below+1, len(sorted)-1)]-sorted[below])
+	return residuals, array.Quantile(array.Sorted(residuals), 0.5)
 }

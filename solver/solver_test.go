@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/cpu"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -58,7 +59,7 @@ func TestLatticesLowerAsTheirCellsDo(t *testing.T) {
 		}
 		lattices++
 		plan := solver.Lower(c.Problem)
-		lattice, listed := plan.Queries(c.Batch), plan.Queries(c.Batch.Pick(solver.Sequence(0, c.Batch.Len)))
+		lattice, listed := plan.Queries(c.Batch), plan.Queries(c.Batch.Pick(array.Sequence(0, c.Batch.Len)))
 		require.Len(t, lattice.Columns, len(plan.Columns))
 		assert.Equal(t, listed.Codes, lattice.Codes)
 		for i := range lattice.Columns {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -157,7 +158,7 @@ func TestBackendRefusesWhatItCannotDo(t *testing.T) {
 
 func TestCheckDeviceReportsTheLargestError(t *testing.T) {
 	cases := conformance.Shapes()[:1]
-	cases[0].Batch = cases[0].Batch.Pick(solver.Sequence(0, 10))
+	cases[0].Batch = cases[0].Batch.Pick(array.Sequence(0, 10))
 	shifted := func(by float64) DeviceCheck {
 		return checkDevice(t.Context(), func(string, int, int) {}, cuda.Device{}, &pretendGPU{backend: cpu.Reference{}, spoil: func(_ int64, r *solver.Results) error {
 			r.Value[5] += by * (1 + max(r.Value[5], -r.Value[5]))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
 )
@@ -82,7 +83,7 @@ func (e *autoEngine) compare(got, want *solver.Results, b *solver.Batch, s solve
 // spotQueries draws one query from each stretch of those that are not missing,
 // so that the sample covers the batch and falls on no fixed lane.
 func spotQueries(b *solver.Batch) []int32 {
-	queries := solver.Sequence(0, b.Len)
+	queries := array.Sequence(0, b.Len)
 	if missing := b.Missing(); missing != nil {
 		queries = slices.DeleteFunc(queries, func(q int32) bool { return missing[q] })
 	}
@@ -100,11 +101,11 @@ func spotQueries(b *solver.Batch) []int32 {
 
 // pickResults fills `picked` with the results of the given queries.
 func pickResults(all *solver.Results, queries []int32, picked *solver.Results) *solver.Results {
-	picked.Status = solver.Gather(all.Status, queries)
+	picked.Status = array.Gather(all.Status, queries)
 	outputs := all.Outputs()
 	for o, output := range picked.Outputs() {
 		for plane := range len(output.Planes) / picked.Len {
-			copy(picked.Plane(output.Planes, plane), solver.Gather(all.Plane(outputs[o].Planes, plane), queries))
+			copy(picked.Plane(output.Planes, plane), array.Gather(all.Plane(outputs[o].Planes, plane), queries))
 		}
 	}
 	return picked

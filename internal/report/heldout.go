@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/mapimage"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // Each fold is a fit, so these bound the folds.
@@ -90,7 +90,7 @@ func (b *builder) addErrors(t *target, scores gclpr.TargetScores) {
 	for i, r := range rows {
 		residuals[i], located[i] = r.residual, int32(r.row)
 	}
-	dots := solver.Gather(rows, sampleRows(len(rows), mostDots))
+	dots := array.Gather(rows, sampleRows(len(rows), mostDots))
 	t.Charts = []figure{b.agreement(dots), b.residualScatter(dots), b.histogram(residuals)}
 	if b.Places != nil {
 		t.Maps = append(t.Maps, b.drawMap(

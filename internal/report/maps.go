@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/mapimage"
-	"github.com/gclpr/gclpr/solver"
 )
 
 const (
@@ -57,7 +57,7 @@ func (b *builder) addLocalMaps(ctx context.Context, model *gclpr.Model) error {
 	queries := gclpr.Table{}
 	for _, input := range b.spec.Inputs() {
 		column := b.data[input.Name]
-		queries[input.Name] = gclpr.Column{Numbers: solver.Gather(column.Numbers, rows), Labels: solver.Gather(column.Labels, rows)}
+		queries[input.Name] = gclpr.Column{Numbers: array.Gather(column.Numbers, rows), Labels: array.Gather(column.Labels, rows)}
 	}
 	predictions, err := predictor.Predict(ctx, queries)
 	if err != nil {

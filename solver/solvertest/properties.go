@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
@@ -82,18 +83,18 @@ func reproducesPolynomials(h harness) {
 
 func ignoresUnitsAndOrder(h harness) {
 	c := conformance.Shapes()[0]
-	p, b, s := c.Problem, c.Batch.Pick(solver.Sequence(0, 20)), c.Smoothers[0]
+	p, b, s := c.Problem, c.Batch.Pick(array.Sequence(0, 20)), c.Smoothers[0]
 	s.Ridge = 2
 	before := h.solve(p, b, s)
 
-	order := solver.Sequence(0, p.Rows())
+	order := array.Sequence(0, p.Rows())
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	for _, unit := range []float64{1e-60, 3.7, 1e60} {
 		convert := func(value float64) float64 { return (value + 11) * unit }
 		changed := &solver.Problem{
-			Features: [][]float64{mapped(solver.Gather(p.Features[0], order), convert), solver.Gather(p.Features[1], order)},
+			Features: [][]float64{mapped(array.Gather(p.Features[0], order), convert), array.Gather(p.Features[1], order)},
 			Scales:   []float64{p.Scales[0] * unit, p.Scales[1]},
-			Targets:  [][]float64{solver.Gather(p.Targets[0], order)},
+			Targets:  [][]float64{array.Gather(p.Targets[0], order)},
 			Weights:  slices.Repeat([]float64{unit}, p.Rows()),
 		}
 		queries := &solver.Batch{Len: b.Len, Features: []solver.Column{{Values: mapped(b.Features[0].Values, convert)}, b.Features[1]}}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/conformance"
 )
@@ -63,12 +64,12 @@ func testBatches(t *testing.T, backend solver.Backend) {
 	require.NoError(t, err)
 
 	var callers sync.WaitGroup
-	for _, queries := range [][]int32{{}, {7}, {7, 7, 3}, solver.Sequence(0, 61), solver.Sequence(30, 95)} {
+	for _, queries := range [][]int32{{}, {7}, {7, 7, 3}, array.Sequence(0, 61), array.Sequence(30, 95)} {
 		callers.Go(func() {
 			part, err := engine.Solve(t.Context(), c.Batch.Pick(queries), 0, s)
 			if assert.NoError(t, err) {
-				assert.InDeltaSlice(t, solver.Gather(whole[0].Value, queries), part[0].Value, conformance.WellConditionedTolerance)
-				assert.Equal(t, solver.Gather(whole[0].Status, queries), part[0].Status)
+				assert.InDeltaSlice(t, array.Gather(whole[0].Value, queries), part[0].Value, conformance.WellConditionedTolerance)
+				assert.Equal(t, array.Gather(whole[0].Status, queries), part[0].Status)
 			}
 		})
 	}
