@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 const (
@@ -103,7 +105,7 @@ func (f *mixtureFit) climb(ctx context.Context, components []Component) (float64
 	last := math.Inf(-1)
 	for iteration := 1; ; iteration++ {
 		densities := logDensities(components)
-		err := shareOut(ctx, f.threads, tasks, func() func(int) {
+		err := parallel.Workers(ctx, f.threads, tasks, func() func(int) {
 			p := newPosterior(f.regimes)
 			return func(task int) { likelihoods[task] = f.expect(task, p, densities, sums[task]) }
 		})

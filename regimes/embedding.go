@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 // clippedShare is how much of each tail of a gate's column is clipped.
@@ -114,7 +115,7 @@ func (w *embedder) embed(columns [][]float64, first, end int) *matrix {
 // apply returns a column for each coordinate.
 func (e *Embedding) apply(ctx context.Context, columns [][]float64, rows, threads int) ([][]float64, error) {
 	coordinates := newColumns(e.dimensions(), rows)
-	return coordinates, shareOut(ctx, threads, blocksOf(rows), func() func(int) {
+	return coordinates, parallel.Workers(ctx, threads, blocksOf(rows), func() func(int) {
 		w := e.newEmbedder()
 		return func(block int) {
 			first, end := blockBounds(block, rows)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 // The limits of the settings.
@@ -199,7 +200,7 @@ func (f *Fitter) FitEach(ctx context.Context, s Settings, smoothings []float64) 
 		models[i] = &Model{Gate: gate, Knots: knots, Regimes: make([]Additive, len(regimes))}
 	}
 	basis := newBasis(knots)
-	return models, each(ctx, f.options.Threads, len(regimes), func(regime int) {
+	return models, parallel.Each(ctx, f.options.Threads, len(regimes), func(regime int) {
 		equations := newEquations(ctx, basis, f.data, regimes[regime])
 		for i, smoothing := range smoothings {
 			models[i].Regimes[regime] = equations.solve(smoothing)

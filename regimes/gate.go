@@ -3,6 +3,8 @@ package regimes
 import (
 	"context"
 	"math"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 // negligibleShare is the responsibility below which it is given as 0.
@@ -118,7 +120,7 @@ func (k *gatekeeper) copyShares(columns [][]float64, first, end int) {
 func (g *Gate) Responsibilities(ctx context.Context, columns [][]float64, threads int) ([][]float64, error) {
 	rows := len(columns[0])
 	shares := newColumns(len(g.Components), rows)
-	return shares, shareOut(ctx, threads, blocksOf(rows), func() func(int) {
+	return shares, parallel.Workers(ctx, threads, blocksOf(rows), func() func(int) {
 		k := g.newGatekeeper()
 		return func(block int) {
 			first, end := blockBounds(block, rows)

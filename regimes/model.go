@@ -1,6 +1,10 @@
 package regimes
 
-import "context"
+import (
+	"context"
+
+	"github.com/gclpr/gclpr/internal/parallel"
+)
 
 // Model is a fitted mixture, or else the Fourier model alone. It is plain data,
 // and is safe to share. Check one that was read from a file.
@@ -50,7 +54,7 @@ func (m *Model) Predict(ctx context.Context, in Inputs, detail Detail, threads i
 		p.Baseline, p.Contributions = make([]float64, rows), newColumns(len(m.Knots), rows)
 	}
 	b := newBasis(m.Knots)
-	return p, shareOut(ctx, threads, blocksOf(rows), func() func(int) {
+	return p, parallel.Workers(ctx, threads, blocksOf(rows), func() func(int) {
 		k, spans := m.Gate.newGatekeeper(), make([]span, len(b.splines))
 		return func(block int) {
 			first, end := blockBounds(block, rows)

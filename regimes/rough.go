@@ -3,6 +3,8 @@ package regimes
 import (
 	"context"
 	"math"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 // The rounds of the search only rank frequencies for a random draw, so their
@@ -46,7 +48,7 @@ func (f *spectrumFit) unitsOf(rows []int32) (u roughUnits) {
 // solveRoughly returns a multiple of the amplitudes that fit some rows.
 func (f *spectrumFit) solveRoughly(ctx context.Context, blocks []roughBlock, rows []int32) ([]float64, error) {
 	frequencies, units := fromColumns(f.frequencies, len(f.scalings)), f.unitsOf(rows)
-	err := shareOut(ctx, f.threads, len(blocks), func() func(int) {
+	err := parallel.Workers(ctx, f.threads, len(blocks), func() func(int) {
 		cosines, sines := newMatrix(blockRows, lanes), newMatrix(blockRows, lanes)
 		return func(block int) {
 			first, end := blockBounds(block, len(rows))
@@ -57,7 +59,7 @@ func (f *spectrumFit) solveRoughly(ctx context.Context, blocks []roughBlock, row
 		return nil, err
 	}
 	clear(f.gram.data)
-	err = each(ctx, f.threads, len(designSquares), func(i int) {
+	err = parallel.Each(ctx, f.threads, len(designSquares), func(i int) {
 		for block := range blocks {
 			f.gram.addRoughGram(&blocks[block], designSquares[i])
 		}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 const (
@@ -113,14 +114,14 @@ func (f *spectrumFit) solve(ctx context.Context, rows []int32) error {
 	}
 	for some := range slices.Chunk(rows, len(designs)*blockRows) {
 		blocks := designs[:blocksOf(len(some))]
-		err := each(ctx, f.threads, len(blocks), func(block int) {
+		err := parallel.Each(ctx, f.threads, len(blocks), func(block int) {
 			first, end := blockBounds(block, len(some))
 			f.fillDesign(blocks[block], frequencies, some[first:end])
 		})
 		if err != nil {
 			return err
 		}
-		err = each(ctx, f.threads, len(designSquares), func(i int) {
+		err = parallel.Each(ctx, f.threads, len(designSquares), func(i int) {
 			for _, block := range blocks {
 				f.gram.addGram(block, designSquares[i])
 			}

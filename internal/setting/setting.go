@@ -1,5 +1,5 @@
-// Package setting holds the error for a wrong call, which package gclpr
-// exports as SettingError.
+// Package setting reads and writes settings as text, and holds the error for a
+// wrong call, which package gclpr exports as SettingError.
 package setting
 
 import (

@@ -1,0 +1,63 @@
+package config
+
+// Input names a column that a model reads, and the forms it reads it in.
+type Input struct {
+	Name          string
+	Number, Label bool
+}
+
+// Inputs lists the columns that a query needs.
+func (s Spec) Inputs() []Input {
+	var list inputList
+	list.addNumbers(s.Features...)
+	list.addNumbers(s.Mixture.Gate...)
+	for _, c := range s.Contexts {
+		for _, name := range c.Columns {
+			list.add(name, c.Kind != nil && c.Kind.Labelled())
+		}
+	}
+	return list.inputs
+}
+
+// TrainingInputs lists the columns that a fit needs.
+func (s Spec) TrainingInputs() []Input {
+	var list inputList
+	for _, input := range s.Inputs() {
+		if input.Number {
+			list.add(input.Name, false)
+		}
+		if input.Label {
+			list.add(input.Name, true)
+		}
+	}
+	list.addNumbers(s.Targets...)
+	list.addNumbers(s.Weights, s.Validation.Rolling)
+	list.add(s.Validation.Column, true)
+	return list.inputs
+}
+
+type inputList struct {
+	inputs []Input
+	place  map[string]int
+}
+
+func (l *inputList) addNumbers(names ...string) {
+	for _, name := range names {
+		l.add(name, false)
+	}
+}
+
+func (l *inputList) add(name string, label bool) {
+	if name == "" {
+		return
+	}
+	if l.place == nil {
+		l.place = map[string]int{}
+	}
+	if _, known := l.place[name]; !known {
+		l.place[name] = len(l.inputs)
+		l.inputs = append(l.inputs, Input{Name: name})
+	}
+	input := &l.inputs[l.place[name]]
+	input.Label, input.Number = input.Label || label, input.Number || !label
+}

@@ -1,0 +1,148 @@
+package setting
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Binding ties a setting's text to its field.
+type Binding struct {
+	Parse func(text string) error
+	// Format returns "" if the setting is left out.
+	Format func() string
+	// Alone is the value of a flag that takes none.
+	Alone string
+}
+
+// plain binds a setting whose zero value means that it is not given.
+func plain[T comparable](place *T, parse func(string) (T, error), format func(T) string) Binding {
+	return Binding{
+		Parse: func(text string) (err error) {
+			*place, err = parse(text)
+			return err
+		},
+		Format: func() string {
+			if *place == *new(T) {
+				return ""
+			}
+			return format(*place)
+		},
+	}
+}
+
+func optional[T any](place **T, parse func(string) (T, error), format func(T) string) Binding {
+	return plain(place, func(text string) (*T, error) {
+		value, err := parse(text)
+		return &value, err
+	}, func(value *T) string { return format(*value) })
+}
+
+// positive refuses 0, which the spec would take as left out.
+func positive[T int | float64](place *T, parse func(string) (T, error), format func(T) string) Binding {
+	return plain(place, func(text string) (T, error) {
+		value, err := parse(text)
+		if err == nil && value <= 0 {
+			err = errors.New("give a number above 0")
+		}
+		return value, err
+	}, format)
+}
+
+// Count binds a whole number above 0.
+func Count(place *int) Binding { return positive(place, parseInt, strconv.Itoa) }
+
+// Positive binds a number above 0.
+func Positive(place *float64) Binding { return positive(place, ParseNumber, FormatNumber) }
+
+// OptionalInt binds a whole number of which 0 is a value.
+func OptionalInt(place **int) Binding { return optional(place, parseInt, strconv.Itoa) }
+
+// OptionalNumber binds a number of which 0 is a value.
+func OptionalNumber(place **float64) Binding { return optional(place, ParseNumber, FormatNumber) }
+
+// NumberOrOff binds a number that "off" makes infinite.
+func NumberOrOff(place **float64) Binding { return optional(place, parseOrOff, formatOrOff) }
+
+// Seed binds a whole number of 0 or more.
+func Seed(place *uint64) Binding {
+	return plain(place, parseSeed, func(n uint64) string { return strconv.FormatUint(n, 10) })
+}
+
+// Listed stands for items that are parsed elsewhere: it only says whether there are any.
+func Listed[T any](items []T) Binding {
+	count := len(items)
+	return Binding{Format: Count(&count).Format}
+}
+
+// Word binds one of a few names, which the spec checks.
+func Word[T ~string](place *T) Binding {
+	return plain(place, func(text string) (T, error) {
+		name, err := parseName(text)
+		return T(strings.ToLower(name)), err
+	}, func(name T) string { return string(name) })
+}
+
+// Column binds the name of a column.
+func Column(place *string) Binding {
+	return plain(place, parseName, func(name string) string { return name })
+}
+
+// Switch binds a flag that takes no value.
+func Switch(place *bool) Binding {
+	b := plain(place, strconv.ParseBool, strconv.FormatBool)
+	b.Alone = "true"
+	return b
+}
+
+// Names binds a list, to which each use of the flag adds.
+func Names(place *[]string) Binding {
+	return Binding{
+		Parse: func(text string) error {
+			items, err := SplitList(text)
+			*place = append(*place, items...)
+			return err
+		},
+		Format: func() string { return JoinList(*place) },
+	}
+}
+
+// Numbers binds a list of numbers.
+func Numbers(place *[]float64) Binding {
+	return Binding{
+		Parse: func(text string) (err error) {
+			items := strings.Split(text, ",")
+			*place = make([]float64, len(items))
+			for i := 0; i < len(items) && err == nil; i++ {
+				(*place)[i], err = ParseNumber(items[i])
+			}
+			return err
+		},
+		Format: func() string {
+			items := make([]string, len(*place))
+			for i, v := range *place {
+				items[i] = FormatNumber(v)
+			}
+			return strings.Join(items, ",")
+		},
+	}
+}
+
+func parseOrOff(text string) (float64, error) {
+	if strings.EqualFold(text, "off") {
+		return math.Inf(1), nil
+	}
+	value, err := ParseNumber(text)
+	if err != nil {
+		return 0, errors.New("give a number, or off")
+	}
+	return value, nil
+}
+
+func formatOrOff(value float64) string {
+	if math.IsInf(value, 1) {
+		return "off"
+	}
+	return FormatNumber(value)
+}
