@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
 	"github.com/gclpr/gclpr/internal/grid"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/table"
 )
 
@@ -85,8 +85,8 @@ func (f *gridFlags) run(ctx context.Context, a *app, modelPath string) (err erro
 	job.Status = slices.Contains(job.Predict.With, statusBand)
 	job.Predict.With = slices.DeleteFunc(job.Predict.With, func(o gclpr.Output) bool { return o == statusBand })
 	inputs := []string{modelPath, job.Like, job.Mask}
-	for _, raster := range job.Rasters {
-		inputs = append(inputs, raster.Path)
+	for _, source := range job.Rasters {
+		inputs = append(inputs, source.Path)
 	}
 	if err := refuseOverwrite(job.Output, inputs...); err != nil {
 		return err
@@ -117,7 +117,7 @@ func advice(job grid.Job, summary grid.Summary) string {
 // place reads the flags that say where the grid is.
 func (f *gridFlags) place(job *grid.Job) (err error) {
 	if f.crs != "" {
-		if job.CRS, err = geotiff.ParseCRS(f.crs); err != nil {
+		if job.CRS, err = raster.ParseCRS(f.crs); err != nil {
 			return usagef("--crs %s: %v", f.crs, err)
 		}
 	}
@@ -137,7 +137,7 @@ func (f *gridFlags) place(job *grid.Job) (err error) {
 	if !ok {
 		return usagef("--bounds %s: write four numbers, west,south,east,north, with west below east and south below north", f.bounds)
 	}
-	job.Geometry = geotiff.FromBounds(edges[0], edges[1], edges[2], edges[3], width, height)
+	job.Geometry = raster.FromBounds(edges[0], edges[1], edges[2], edges[3], width, height)
 	return nil
 }
 

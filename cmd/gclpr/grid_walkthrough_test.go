@@ -14,6 +14,7 @@ import (
 
 	"github.com/gclpr/gclpr/internal/geotiff"
 	"github.com/gclpr/gclpr/internal/table"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 // TestWalkthrough runs the manual's commands as they are written.
@@ -44,7 +45,7 @@ func checkRainMap(t *testing.T, dir string) {
 	require.NoError(t, err)
 	require.Equal(t, elevation, rain)
 
-	store, err := geotiff.OpenStore(filepath.Join(dir, "rain.tif"))
+	store, err := tilestore.Open(filepath.Join(dir, "rain.tif"))
 	require.NoError(t, err)
 	defer store.Close()
 	bands := map[string][]float64{}

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 func TestDemo(t *testing.T) {
@@ -37,13 +37,13 @@ func TestDemo(t *testing.T) {
 		require.NoError(t, file.Close())
 	}
 
-	raster, err := geotiff.OpenStore(filepath.Join(dir, rasterFile))
+	store, err := tilestore.Open(filepath.Join(dir, rasterFile))
 	require.NoError(t, err)
-	defer raster.Close()
-	assert.True(t, raster.CRS.Geographic())
-	assert.Equal(t, "d_"+livingArea, raster.Bands[slopeBand].Name)
+	defer store.Close()
+	assert.True(t, store.CRS.Geographic())
+	assert.Equal(t, "d_"+livingArea, store.Bands[slopeBand].Name)
 	for band, plausible := range [][2]float64{priceBand: {100e3, 300e3}, slopeBand: {10, 200}} {
-		values, err := raster.Read(band, raster.All())
+		values, err := store.Read(band, store.All())
 		require.NoError(t, err)
 		assert.True(t, math.IsNaN(values[0]), "no sale is near the corner")
 		values = slices.DeleteFunc(values, math.IsNaN)

@@ -12,9 +12,10 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/atomicfile"
-	"github.com/gclpr/gclpr/internal/geotiff"
 	"github.com/gclpr/gclpr/internal/grid"
 	"github.com/gclpr/gclpr/internal/mapimage"
+	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 const (
@@ -47,23 +48,23 @@ func writeMaps(ctx context.Context, model *gclpr.Model, dir string, o gclpr.Opti
 	if _, err := grid.Run(ctx, job); err != nil {
 		return err
 	}
-	raster, err := geotiff.OpenStore(job.Output)
+	store, err := tilestore.Open(job.Output)
 	if err != nil {
 		return err
 	}
-	defer raster.Close()
+	defer store.Close()
 
 	m := mapimage.Map{
 		Subtitle: describe(house), XLabel: longitude, YLabel: latitude, Geographic: true, Points: places,
-		Raster: mapimage.Raster{Width: raster.Width, Height: raster.Height},
+		Raster: mapimage.Raster{Width: store.Width, Height: store.Height},
 	}
-	m.Bounds.West, m.Bounds.South, m.Bounds.East, m.Bounds.North = raster.Bounds()
+	m.Bounds.West, m.Bounds.South, m.Bounds.East, m.Bounds.North = store.Bounds()
 	for band, picture := range []struct{ file, title, legend string }{
 		priceBand: {priceFile, "What the same house costs across Ames, Iowa", "price (US dollars)"},
 		slopeBand: {slopeFile, "What one more square foot adds to its price", "US dollars a square foot of living area"},
 	} {
 		m.Title, m.Legend = picture.title, picture.legend
-		if m.Raster.Values, err = raster.Read(band, raster.All()); err != nil {
+		if m.Raster.Values, err = store.Read(band, store.All()); err != nil {
 			return err
 		}
 		if err := atomicfile.Write(filepath.Join(dir, picture.file), m.WritePNG); err != nil {
@@ -74,11 +75,11 @@ func writeMaps(ctx context.Context, model *gclpr.Model, dir string, o gclpr.Opti
 }
 
 // cover returns a grid around the places, with cells that are square on the ground.
-func cover(places mapimage.Points) geotiff.Geometry {
+func cover(places mapimage.Points) raster.Geometry {
 	west, east := slices.Min(places.X)-borderDegree, slices.Max(places.X)+borderDegree
 	south, north := slices.Min(places.Y)-borderDegree, slices.Max(places.Y)+borderDegree
 	aspect := (east - west) * math.Cos(south*math.Pi/180) / (north - south)
-	return geotiff.FromBounds(west, south, east, north, cellsAcross, int(cellsAcross/aspect))
+	return raster.FromBounds(west, south, east, north, cellsAcross, int(cellsAcross/aspect))
 }
 
 func describe(house gclpr.Table) string {

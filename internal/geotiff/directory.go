@@ -14,6 +14,9 @@ const (
 	maxDirectories = 64
 	maxEntries     = 4096
 	maxGeoKeys     = 256
+	maxBands       = math.MaxUint16
+	maxBlocks      = 1 << 24 // tiles or strips, over all bands
+	maxBlockBytes  = 1 << 29 // one tile or strip, uncompressed
 )
 
 var errNotTIFF = errors.New("not a TIFF file; convert it with gdal_translate -of GTiff")

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/internal/gdaltest"
+	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 func TestReadsWhatThisGDALWrites(t *testing.T) {
@@ -61,7 +63,7 @@ func TestGDALReadsWhatWeWrite(t *testing.T) {
 		}
 		requireSame(t, want, gdalValues(t, path), 0)
 
-		store, err := OpenStore(path)
+		store, err := tilestore.Open(path)
 		require.NoError(t, err)
 		_, want, err = store.Reduced(1, 200)
 		require.NoError(t, err)
@@ -73,7 +75,7 @@ func TestGDALReadsWhatWeWrite(t *testing.T) {
 func TestGDALKnowsOurCRS(t *testing.T) {
 	h := testHeader(2, 2)
 	for _, code := range []uint16{4326, 7844, 4087, 2056} {
-		h.CRS = EPSG(code)
+		h.CRS = raster.EPSG(code)
 		require.Equal(t, gdaltest.Run(t, "gdalsrsinfo", "-o", "proj4", h.CRS.String()),
 			gdaltest.Run(t, "gdalsrsinfo", "-o", "proj4", writeSurface(t, h, false)))
 	}

@@ -5,19 +5,15 @@ import (
 	"errors"
 	"math"
 	"os"
+
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
-// Georeference says where on Earth a raster's cells are.
-type Georeference struct {
-	Geometry
-	CRS CRS
-}
-
 // Template reads only a raster's georeference, whatever its cells hold.
-func Template(path string) (Georeference, error) {
+func Template(path string) (raster.Georeference, error) {
 	f, size, err := openFile(path)
 	if err != nil {
-		return Georeference{}, err
+		return raster.Georeference{}, err
 	}
 	defer f.Close()
 	_, ref, err := firstImage(f, size)
@@ -41,18 +37,18 @@ func openFile(path string) (*os.File, int64, error) {
 	return f, info.Size(), nil
 }
 
-func readGeoreference(d *directory) (Georeference, error) {
+func readGeoreference(d *directory) (raster.Georeference, error) {
 	crs, isPoint := readKeys(d)
 	g, err := readTransform(d)
 	if isPoint {
 		g.X0 -= g.DX / 2
 		g.Y0 -= g.DY / 2
 	}
-	return Georeference{g, crs}, cmp.Or(d.err, err, g.check())
+	return raster.Georeference{Geometry: g, CRS: crs}, cmp.Or(d.err, err, g.Check())
 }
 
-func readTransform(d *directory) (Geometry, error) {
-	g := Geometry{Width: d.number(tagWidth, 0), Height: d.number(tagHeight, 0)}
+func readTransform(d *directory) (raster.Geometry, error) {
+	g := raster.Geometry{Width: d.number(tagWidth, 0), Height: d.number(tagHeight, 0)}
 	scale, tie, matrix := d.floats(tagPixelScale), d.floats(tagTiepoint), d.floats(tagTransformation)
 	switch {
 	case len(scale) >= 2 && len(tie) >= 6:

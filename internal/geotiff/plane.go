@@ -49,7 +49,7 @@ func newPlane(d *directory, band int) (*plane, error) {
 	if err := cmp.Or(d.err, p.format.check()); err != nil {
 		return nil, err
 	}
-	if band >= bands || bands > MaxBands {
+	if band >= bands || bands > maxBands {
 		return nil, fmt.Errorf("there is no band %d: it has %d", band+1, bands)
 	}
 	return p, p.index(first)
@@ -186,6 +186,8 @@ func (p *plane) digest(w io.Writer, cols, rows []int) error {
 	}
 	return nil
 }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func fill(values []float64, v float64) {
 	for i := range values {

@@ -1,3 +1,5 @@
+// Package geotiff reads the GeoTIFFs that GDAL writes, a block at a time, and
+// turns a tile store into one.
 package geotiff
 
 import (
@@ -10,11 +12,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // Reader samples one band of a GeoTIFF. It is safe for concurrent use.
 type Reader struct {
-	Georeference
+	raster.Georeference
 	Path  string
 	Bands int // in the file, not counting an alpha band
 
@@ -66,10 +70,10 @@ func firstDirectory(src io.ReaderAt, size int64) (*directory, error) {
 	return c.directory(offset)
 }
 
-func firstImage(src io.ReaderAt, size int64) (*directory, Georeference, error) {
+func firstImage(src io.ReaderAt, size int64) (*directory, raster.Georeference, error) {
 	d, err := firstDirectory(src, size)
 	if err != nil {
-		return nil, Georeference{}, err
+		return nil, raster.Georeference{}, err
 	}
 	ref, err := readGeoreference(d)
 	return d, ref, err
@@ -151,26 +155,6 @@ func (r *Reader) findValidity(d *directory, band int) (err error) {
 	return nil
 }
 
-// cells finds the columns that hold xs and the rows that hold ys, or -1.
-func (r *Reader) cells(xs, ys []float64) (cols, rows []int) {
-	turns := []float64{0}
-	if r.CRS.Geographic() {
-		turns = append(turns, 360, -360) // longitudes run from -180 or from 0
-	}
-	cols, rows = make([]int, len(xs)), make([]int, len(ys))
-	for i, x := range xs {
-		for _, turn := range turns {
-			if cols[i] = locate(x+turn, r.X0, r.DX, r.Width); cols[i] >= 0 {
-				break
-			}
-		}
-	}
-	for i, y := range ys {
-		rows[i] = locate(y, r.Y0, r.DY, r.Height)
-	}
-	return cols, rows
-}
-
 // Points returns the value of the cell that holds each point (xs[i], ys[i]),
 // scaled and offset. It is NaN outside the raster and where there is no data.
 func (r *Reader) Points(xs, ys []float64) ([]float64, error) {
@@ -183,7 +167,7 @@ func (r *Reader) Lattice(xs, ys []float64) ([]float64, error) {
 }
 
 func (r *Reader) sample(read func(p *plane, cols, rows []int, out []float64) error, xs, ys []float64, n int) ([]float64, error) {
-	cols, rows := r.cells(xs, ys)
+	cols, rows := r.Locate(xs, ys)
 	out := slices.Repeat([]float64{math.NaN()}, n)
 	if err := read(r.values, cols, rows, out); err != nil {
 		return nil, inFile(r.Path, err)
@@ -207,14 +191,14 @@ func (r *Reader) sample(read func(p *plane, cols, rows []int, out []float64) err
 
 // Overlaps reports whether any point of the lattice lies in the raster.
 func (r *Reader) Overlaps(xs, ys []float64) bool {
-	cols, rows := r.cells(xs, ys)
+	cols, rows := r.Locate(xs, ys)
 	return slices.Max(cols) >= 0 && slices.Max(rows) >= 0
 }
 
 // Fingerprint changes whenever Lattice(xs, ys) could. It reads only the blocks
 // under the lattice, and does not depend on the file's name or date.
 func (r *Reader) Fingerprint(xs, ys []float64) (string, error) {
-	cols, rows := r.cells(xs, ys)
+	cols, rows := r.Locate(xs, ys)
 	sum := sha256.New()
 	fmt.Fprintln(sum, r.Width, r.Height, r.X0, r.Y0, r.DX, r.DY, r.CRS, r.noData, r.scale, r.offset)
 	for _, p := range []*plane{r.values, r.validity} {

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // pattern is what testdata/make.sh puts in its rasters.
@@ -39,7 +41,7 @@ func checkLayouts(t *testing.T, dir string, width, height int) {
 		}
 		t.Run(name, func(t *testing.T) {
 			r, got := readAll(t, path, strings.Count(name, "band2"))
-			require.Equal(t, Geometry{width, height, 1000, 2000 + 10*float64(height), 10, -10}, r.Geometry)
+			require.Equal(t, raster.Geometry{Width: width, Height: height, X0: 1000, Y0: 2000 + 10*float64(height), DX: 10, DY: -10}, r.Geometry)
 			require.Equal(t, "EPSG:32633", r.CRS.String())
 			requireSame(t, want, got, 0)
 
@@ -69,7 +71,7 @@ func TestEdgesBelongToTheRasterAndNothingBeyond(t *testing.T) {
 
 func TestLongitudesWrap(t *testing.T) {
 	h := testHeader(36, 1)
-	h.Georeference = Georeference{FromBounds(0, 0, 360, 10, 36, 1), EPSG(4326)}
+	h.Georeference = raster.Georeference{Geometry: raster.FromBounds(0, 0, 360, 10, 36, 1), CRS: raster.EPSG(4326)}
 	r, want := readAll(t, writeSurface(t, h, false), 0)
 	got, err := r.Points([]float64{-5, 355}, []float64{5, 5})
 	require.NoError(t, err)
@@ -113,7 +115,7 @@ func sampleBytes(data []byte) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	xs, ys := r.Centres(Window{Width: min(r.Width, 40), Height: min(r.Height, 40)})
+	xs, ys := r.Centres(raster.Window{Width: min(r.Width, 40), Height: min(r.Height, 40)})
 	if _, err := r.Lattice(xs, ys); err != nil {
 		return nil, err
 	}
@@ -134,14 +136,14 @@ func TestCutAndDamagedFilesAreErrors(t *testing.T) {
 
 func TestFingerprintFollowsTheCellsInUse(t *testing.T) {
 	data := content(t, "testdata/byte-strips.tif")
-	fingerprint := func(w Window) string {
+	fingerprint := func(w raster.Window) string {
 		r, err := sampleBytes(data)
 		require.NoError(t, err)
 		sum, err := r.Fingerprint(r.Centres(w))
 		require.NoError(t, err)
 		return sum
 	}
-	top, all := Window{Width: 37, Height: 4}, Window{Width: 37, Height: 21}
+	top, all := raster.Window{Width: 37, Height: 4}, raster.Window{Width: 37, Height: 21}
 	topBefore, allBefore := fingerprint(top), fingerprint(all)
 	data[len(data)-1]++
 	require.Equal(t, topBefore, fingerprint(top))
@@ -167,8 +169,8 @@ func FuzzReader(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := sampleBytes(data); err == nil {
-			require.NoError(t, r.check())
-			require.Equal(t, len(r.CRS) == 0, len(r.CRS.fields()) == 0)
+			require.NoError(t, r.Check())
+			require.Equal(t, len(r.CRS) == 0, len(crsFields(r.CRS)) == 0)
 			_, err = r.Fingerprint([]float64{r.X0}, []float64{r.Y0})
 			require.NoError(t, err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // Raster names a GeoTIFF that supplies a column.
@@ -49,8 +50,8 @@ func OpenCovariates(spec gclpr.Spec, x, y string, rasters []Raster, noticef func
 	if c.frame, err = newFrame(spec, c.x, c.y); err != nil {
 		return nil, err
 	}
-	for _, raster := range rasters {
-		if err := c.open(raster, inputs); err != nil {
+	for _, source := range rasters {
+		if err := c.open(source, inputs); err != nil {
 			c.Close()
 			return nil, err
 		}
@@ -58,23 +59,23 @@ func OpenCovariates(spec gclpr.Spec, x, y string, rasters []Raster, noticef func
 	return c, nil
 }
 
-func (c *Covariates) open(raster Raster, inputs []gclpr.Input) error {
-	input, found := FindInput(inputs, raster.Column)
+func (c *Covariates) open(source Raster, inputs []gclpr.Input) error {
+	input, found := FindInput(inputs, source.Column)
 	switch {
 	case !found:
-		return UnknownInput("--raster", raster.Column, inputs)
+		return UnknownInput("--raster", source.Column, inputs)
 	case c.Supplies(input.Name) || input.Name == c.x || input.Name == c.y:
 		return callErrorf("--raster: %s is already given by --axes or another --raster: keep one", input.Name)
 	}
-	r, err := geotiff.Open(raster.Path, max(0, raster.Band-1))
+	r, err := geotiff.Open(source.Path, max(0, source.Band-1))
 	if err != nil {
 		return err
 	}
 	c.rasters = append(c.rasters, &covariate{Reader: r, input: input})
-	if raster.Band == 0 && r.Bands > 1 {
-		c.notice("%s has %d bands; using the first (add ,band=N for another)", raster.Path, r.Bands)
+	if source.Band == 0 && r.Bands > 1 {
+		c.notice("%s has %d bands; using the first (add ,band=N for another)", source.Path, r.Bands)
 	}
-	return c.frame.admit(raster.Path, r.CRS)
+	return c.frame.admit(source.Path, r.CRS)
 }
 
 // Supplies reports whether a raster gives the column.
@@ -179,7 +180,7 @@ func (r *covariate) column(values []float64) gclpr.Column {
 
 // fingerprint identifies what the rasters supply to a grid, which each of them
 // must overlap.
-func (c *Covariates) fingerprint(g geotiff.Geometry) (string, error) {
+func (c *Covariates) fingerprint(g raster.Geometry) (string, error) {
 	xs, ys := g.Centres(g.All())
 	sums := map[string]string{}
 	for _, r := range c.rasters {

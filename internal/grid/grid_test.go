@@ -13,7 +13,9 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/table"
+	"github.com/gclpr/gclpr/internal/tilestore"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -54,7 +56,7 @@ func fit(t *testing.T, data gclpr.Table, spec gclpr.Spec) *gclpr.Model {
 func testJob(t *testing.T, name string, width, height int) Job {
 	return Job{
 		Model: fit(t, stations(), planeSpec("z")), X: "x", Y: "y",
-		Geometry: geotiff.FromBounds(0, 0, 1, 1, width, height),
+		Geometry: raster.FromBounds(0, 0, 1, 1, width, height),
 		Fixed:    gclpr.Table{"height": gclpr.Numbers([]float64{4})},
 		Predict:  gclpr.PredictOptions{Options: gclpr.Options{Backend: gclpr.CPU}},
 		Output:   filepath.Join(t.TempDir(), name),
@@ -65,12 +67,12 @@ func run(t *testing.T, job Job) Summary {
 	t.Helper()
 	summary, err := Run(t.Context(), job)
 	require.NoError(t, err)
-	require.NoFileExists(t, job.Output+geotiff.PartialSuffix)
+	require.NoFileExists(t, job.Output+tilestore.PartialSuffix)
 	return summary
 }
 
 // checkBand compares each cell of a band with a function of the cell's centre.
-func checkBand(t *testing.T, path string, band int, want func(x, y float64) float64) geotiff.Georeference {
+func checkBand(t *testing.T, path string, band int, want func(x, y float64) float64) raster.Georeference {
 	t.Helper()
 	r, err := geotiff.Open(path, band)
 	require.NoError(t, err)
@@ -87,19 +89,21 @@ func checkBand(t *testing.T, path string, band int, want func(x, y float64) floa
 	return r.Georeference
 }
 
-func writeRaster(t *testing.T, ref geotiff.Georeference, value func(x, y float64) float64) string {
+func writeRaster(t *testing.T, ref raster.Georeference, value func(x, y float64) float64) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "covariate.tif")
-	out := output{path: path, header: geotiff.Header{Layout: geotiff.Layout{Georeference: ref, Bands: make([]geotiff.Band, 1)}}}
-	_, err := out.write(t.Context(), func(_ context.Context, w geotiff.Window) (geotiff.Tile, error) {
+	w, err := tilestore.Create(path, tilestore.Header{Layout: tilestore.Layout{Georeference: ref, Bands: make([]raster.Band, 1)}}, false)
+	require.NoError(t, err)
+	defer w.Close()
+	require.NoError(t, w.Fill(t.Context(), func(_ context.Context, w raster.Window) (tilestore.Batch, error) {
 		xs, ys := ref.Centres(w)
 		values := make([]float64, w.Cells())
 		for i := range values {
 			values[i] = value(xs[i%w.Width], ys[i/w.Width])
 		}
-		return geotiff.Tile{Bands: [][]float64{values}}, nil
-	}, finisher(asGeoTIFF, path))
-	require.NoError(t, err)
+		return tilestore.Batch{Bands: [][]float64{values}}, nil
+	}, func(raster.Window, tilestore.Tally) {}))
+	require.NoError(t, geotiff.Publish(w))
 	return path
 }
 
@@ -120,7 +124,7 @@ func TestCellCentresAndBands(t *testing.T) {
 	job.Fixed["height"].Numbers[0] = -2
 	summary := run(t, job)
 	ref := checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, -2) })
-	require.Equal(t, geotiff.Georeference{Geometry: job.Geometry}, ref)
+	require.Equal(t, raster.Georeference{Geometry: job.Geometry}, ref)
 	for band, want := range []float64{2, -3, 0.5, float64(gclpr.OK)} {
 		checkBand(t, job.Output, band+1, constant(want))
 	}
@@ -158,7 +162,7 @@ func TestACoarseModelPredictsOnAFineRaster(t *testing.T) {
 		}
 		return math.Sin(200 * x * y)
 	}
-	fine := geotiff.Georeference{Geometry: geotiff.FromBounds(0, 0, 1, 1, 300, 280), CRS: geotiff.EPSG(2056)}
+	fine := raster.Georeference{Geometry: raster.FromBounds(0, 0, 1, 1, 300, 280), CRS: raster.EPSG(2056)}
 	job := testJob(t, "out.tif", 1, 1)
 	job.Like = writeRaster(t, fine, terrain)
 	job.Fixed, job.Rasters = nil, []Raster{{Column: "Height", Path: job.Like}}
@@ -171,7 +175,7 @@ func TestACoarseModelPredictsOnAFineRaster(t *testing.T) {
 func TestARasterOfClassesFeedsACategory(t *testing.T) {
 	class := func(x, _ float64) float64 { return math.Floor(3 * x) }
 	job := testJob(t, "out.tif", 30, 5)
-	job.Fixed, job.Rasters = nil, []Raster{{Column: "soil", Path: writeRaster(t, geotiff.Georeference{Geometry: job.Geometry}, class)}}
+	job.Fixed, job.Rasters = nil, []Raster{{Column: "soil", Path: writeRaster(t, raster.Georeference{Geometry: job.Geometry}, class)}}
 	spec := gclpr.Spec{
 		Targets: []string{"z"}, Features: []string{"y"}, NoTune: true,
 		Contexts: []gclpr.Context{{Kind: kernels.Category{}, Columns: []string{"soil"}, Scale: new(0.0)}},
@@ -191,7 +195,7 @@ func TestARasterOfClassesFeedsACategory(t *testing.T) {
 
 func TestMaskAndMaxDistance(t *testing.T) {
 	job := testJob(t, "out.tif", 900, 20)
-	job.Geometry, job.MaxDistance, job.Status = geotiff.FromBounds(-1, 0, 2, 1, 900, 20), 0.05, true
+	job.Geometry, job.MaxDistance, job.Status = raster.FromBounds(-1, 0, 2, 1, 900, 20), 0.05, true
 	job.Mask = filepath.Join(t.TempDir(), "mask.geojson")
 	require.NoError(t, os.WriteFile(job.Mask, []byte(`{"type": "Polygon", "coordinates": [[[0.5,0],[3,0],[3,1],[0.5,1]]]}`), 0o600))
 	summary := run(t, job)
@@ -218,7 +222,7 @@ func TestMaxDistanceIsInKilometresOnGeoAxes(t *testing.T) {
 		Targets: []string{"z"}, Features: []string{"height"}, NoTune: true,
 		Contexts: []gclpr.Context{{Kind: kernels.Geo{}, Columns: []string{"x", "y"}}},
 	})
-	job.Geometry, job.MaxDistance = geotiff.FromBounds(-8, 0.4, 12, 0.6, 2000, 1), 100
+	job.Geometry, job.MaxDistance = raster.FromBounds(-8, 0.4, 12, 0.6, 2000, 1), 100
 	kept := run(t, job)
 	// The data span one degree, and 100 km add nine tenths of one on each side.
 	require.InDelta(t, 280, kept.Cells()-kept.Masked, 10)
@@ -227,7 +231,7 @@ func TestMaxDistanceIsInKilometresOnGeoAxes(t *testing.T) {
 func TestTablesHoldEveryCellInFullPrecision(t *testing.T) {
 	for _, name := range []string{"out.csv", "out.tsv.gz", "out.parquet"} {
 		job := testJob(t, name, 3, 300)
-		job.Mask = writeRaster(t, geotiff.Georeference{Geometry: job.Geometry}, func(x, _ float64) float64 { return math.Floor(3 * x) })
+		job.Mask = writeRaster(t, raster.Georeference{Geometry: job.Geometry}, func(x, _ float64) float64 { return math.Floor(3 * x) })
 		run(t, job)
 		data, err := table.Read(t.Context(), job.Output, []table.Want{
 			{Name: "x", Number: true}, {Name: "y", Number: true}, {Name: "prediction", Number: true}, {Name: "status", Label: true},
@@ -251,7 +255,7 @@ func TestTablesHoldEveryCellInFullPrecision(t *testing.T) {
 func TestAllCRSsMustAgree(t *testing.T) {
 	job := testJob(t, "out.tif", 4, 4)
 	in := func(code uint16) []Raster {
-		return []Raster{{Column: "height", Path: writeRaster(t, geotiff.Georeference{Geometry: job.Geometry, CRS: geotiff.EPSG(code)}, constant(1))}}
+		return []Raster{{Column: "height", Path: writeRaster(t, raster.Georeference{Geometry: job.Geometry, CRS: raster.EPSG(code)}, constant(1))}}
 	}
 	spec := planeSpec("z")
 	fitted, err := OpenCovariates(spec, "x", "y", in(2056), t.Errorf)
@@ -260,10 +264,10 @@ func TestAllCRSsMustAgree(t *testing.T) {
 	require.NoError(t, fitted.Close())
 	job.Model = fit(t, stations(), spec)
 	run(t, job)
-	require.Equal(t, geotiff.EPSG(2056), checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) }).CRS)
+	require.Equal(t, raster.EPSG(2056), checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) }).CRS)
 
 	for _, change := range []func(*Job){
-		func(j *Job) { j.CRS = geotiff.EPSG(3035) },
+		func(j *Job) { j.CRS = raster.EPSG(3035) },
 		func(j *Job) { j.Like = in(3035)[0].Path },
 		func(j *Job) { j.Mask = in(3035)[0].Path },
 		func(j *Job) { j.Fixed, j.Rasters = nil, in(3035) },

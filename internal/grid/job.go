@@ -1,16 +1,14 @@
-// Package grid evaluates a model over a raster's cells, tile by tile, and
+// Package grid evaluates a model over a raster's cells, batch by batch, and
 // samples covariate rasters.
 package grid
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/shard"
-	"github.com/gclpr/gclpr/internal/table"
 )
 
 // Job describes a grid to predict. Each input of the model must come from
@@ -19,9 +17,9 @@ type Job struct {
 	Model *gclpr.Model
 	X, Y  string // the columns that run along the axes
 
-	Geometry geotiff.Geometry
-	Like     string      // a raster to take the geometry and CRS from instead
-	CRS      geotiff.CRS // by default that of the rasters or the model
+	Geometry raster.Geometry
+	Like     string     // a raster to take the geometry and CRS from instead
+	CRS      raster.CRS // by default that of the rasters or the model
 
 	Fixed       gclpr.Table // one row, which holds for every cell
 	Rasters     []Raster
@@ -39,26 +37,6 @@ type Job struct {
 // callErrorf describes a job that is wrong in itself, whatever its files hold.
 func callErrorf(format string, args ...any) error {
 	return &gclpr.SettingError{Message: fmt.Sprintf(format, args...)}
-}
-
-type format int
-
-const (
-	asGeoTIFF format = iota
-	asPicture
-	asTable
-)
-
-func formatOf(path string) (format, error) {
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case extension == ".tif" || extension == ".tiff":
-		return asGeoTIFF, nil
-	case extension == ".png":
-		return asPicture, nil
-	case table.IsOutput(path):
-		return asTable, nil
-	}
-	return 0, callErrorf("-o %s: end the name with .tif, .png, .csv, .tsv, .csv.gz, .tsv.gz or .parquet", path)
 }
 
 func (j *Job) notice(format string, args ...any) {
@@ -109,10 +87,10 @@ func (j *Job) checkInputs(inputs []gclpr.Input) error {
 	for name := range j.Fixed {
 		sources[name] = append(sources[name], "--set")
 	}
-	for _, raster := range j.Rasters {
-		input, found := FindInput(inputs, raster.Column)
+	for _, source := range j.Rasters {
+		input, found := FindInput(inputs, source.Column)
 		if !found {
-			return UnknownInput("--raster", raster.Column, inputs)
+			return UnknownInput("--raster", source.Column, inputs)
 		}
 		sources[input.Name] = append(sources[input.Name], "--raster")
 	}

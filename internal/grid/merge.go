@@ -8,21 +8,23 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/gridfile"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/shard"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 // IsRaster reports whether path's extension is that of a GeoTIFF.
 func IsRaster(path string) bool {
-	f, err := formatOf(strings.TrimSuffix(path, geotiff.PartialSuffix))
-	return err == nil && f == asGeoTIFF
+	format, err := gridfile.For(strings.TrimSuffix(path, tilestore.PartialSuffix))
+	return err == nil && format == gridfile.GeoTIFF{}
 }
 
 // Merge joins all the GeoTIFF pieces of one job, given in any order, into the
 // GeoTIFF or picture that a single run would have written.
 func Merge(ctx context.Context, paths []string, path string, restart bool, options gclpr.Options) (Summary, error) {
-	f, err := formatOf(path)
-	if err != nil || f == asTable {
+	format, err := gridfile.For(path)
+	if err != nil || format.Storage() != tilestore.Pyramid {
 		return Summary{}, callErrorf("-o %s: GeoTIFF pieces merge into .tif or .png; for a table, write the pieces as tables", path)
 	}
 	var set pieceSet
@@ -36,21 +38,19 @@ func Merge(ctx context.Context, paths []string, path string, restart bool, optio
 		return Summary{}, err
 	}
 	header := set.first.Header
-	header.Shard, header.Overviews = shard.Shard{}, true
-	owners := map[geotiff.Window]*geotiff.Store{}
+	header.Shard = shard.Shard{}
+	var stores []*tilestore.Store
 	for _, p := range set.byIndex {
-		for w := range p.Windows(p.Shard) {
-			owners[w] = p.Store
-		}
+		stores = append(stores, p.Store)
 	}
-	out := output{path: path, header: header, restart: restart, stage: "merging cells", options: options}
-	return out.write(ctx, func(_ context.Context, w geotiff.Window) (geotiff.Tile, error) {
-		return owners[w].Tile(w)
-	}, finisher(f, path))
+	out := output{path: path, format: format, header: header, restart: restart, stage: "merging cells", options: options}
+	return out.write(ctx, func(w *tilestore.Writer, wrote func(raster.Window, tilestore.Tally)) error {
+		return w.Copy(ctx, stores, wrote)
+	})
 }
 
 type piece struct {
-	*geotiff.Store
+	*tilestore.Store
 	path string
 }
 
@@ -60,11 +60,11 @@ type pieceSet struct {
 }
 
 func (s *pieceSet) add(path string) error {
-	if strings.HasSuffix(path, geotiff.PartialSuffix) {
+	if strings.HasSuffix(path, tilestore.PartialSuffix) {
 		return fmt.Errorf("%s is an unfinished piece: repeat its grid command to finish it", path)
 	}
-	store, err := geotiff.OpenStore(path)
-	if errors.Is(err, geotiff.ErrForeign) {
+	store, err := tilestore.Open(path)
+	if errors.Is(err, tilestore.ErrForeign) {
 		return notAPiece(path)
 	}
 	if err != nil {
@@ -78,7 +78,7 @@ func (s *pieceSet) add(path string) error {
 }
 
 func notAPiece(path string) error {
-	return fmt.Errorf("%s is not a piece: merge joins what grid wrote with --shard, unchanged", path)
+	return fmt.Errorf("%s is not a piece: merge joins what this version of grid wrote with --shard, unchanged", path)
 }
 
 func (s *pieceSet) place(p piece) error {

@@ -4,45 +4,53 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"syscall"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/gridfile"
+	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
-// output is a raster to fill. Every format goes through one, which is what
-// lets each of them resume.
+// output is a file to make by way of a tile store.
 type output struct {
 	path    string
-	header  geotiff.Header
+	format  gridfile.Format
+	header  tilestore.Header
 	restart bool
 	stage   string
 	options gclpr.Options // for notices and progress
 }
 
-// write fills the raster from the source, and then calls finish.
-func (o output) write(ctx context.Context, source geotiff.Source, finish func(*geotiff.Writer) error) (Summary, error) {
-	w, err := geotiff.Create(o.path, o.header, o.restart)
+// fillFunc fills a store, and calls wrote after each batch.
+type fillFunc func(w *tilestore.Writer, wrote func(raster.Window, tilestore.Tally)) error
+
+func (o output) write(ctx context.Context, fill fillFunc) (Summary, error) {
+	w, err := tilestore.Create(o.path, o.header, o.restart)
 	if err != nil {
 		return Summary{}, err
 	}
 	defer w.Close()
-	summary, cells := summarise(&w.Store)
-	if w.Resumable() {
-		o.notice("resuming: %d of %d cells are done", summary.Cells(), cells)
+	cells := 0
+	for batch := range w.Batches() {
+		cells += batch.Cells()
 	}
-	err = w.Fill(ctx, workers(o.header.Layout), source, func(_ geotiff.Window, tally geotiff.Tally) {
+	summary, done := summarise(&w.Store)
+	if w.Resumable() {
+		o.notice("resuming: %d of %d cells are done", done, cells)
+	}
+	err = fill(w, func(batch raster.Window, tally tilestore.Tally) {
 		summary.add(tally)
-		o.progress(o.stage, int(summary.Cells()), int(cells))
+		done += batch.Cells()
+		o.progress(o.stage, done, cells)
 	})
 	if err == nil {
-		err = finish(w)
+		err = o.format.Write(ctx, w, o.progress)
 	}
 	switch {
 	case err == nil || !w.Resumable():
 	case ctx.Err() != nil:
-		o.notice("%d of %d cells are kept in %s; repeat the command to resume", summary.Cells(), cells, o.path+geotiff.PartialSuffix)
+		o.notice("%d of %d cells are kept in %s; repeat the command to resume", done, cells, o.path+tilestore.PartialSuffix)
 	case errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG):
 		err = fmt.Errorf("%w; make room and repeat the command to resume", err)
 	}
@@ -58,25 +66,5 @@ func (o output) notice(format string, args ...any) {
 func (o output) progress(stage string, done, total int) {
 	if o.options.Progress != nil {
 		o.options.Progress(stage, done, total)
-	}
-}
-
-// workers is how many tiles to have in flight: enough for every core to
-// compress while the engine stays fed, as far as their memory allows.
-func workers(l geotiff.Layout) int {
-	const valuesInFlight = 1 << 23
-	return max(2, min(runtime.GOMAXPROCS(0)+2, valuesInFlight/(l.TileSize()*l.TileSize()*len(l.Bands))))
-}
-
-// finisher returns the step that turns a filled raster into a GeoTIFF or a picture.
-func finisher(f format, path string) func(*geotiff.Writer) error {
-	if f == asGeoTIFF {
-		return (*geotiff.Writer).Publish
-	}
-	return func(w *geotiff.Writer) error {
-		if err := draw(&w.Store, path); err != nil {
-			return err
-		}
-		return w.Discard()
 	}
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/shard"
 	"github.com/gclpr/gclpr/internal/table"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 // interrupt runs a job until some of its tiles are written.
@@ -23,7 +24,7 @@ func interrupt(t *testing.T, job Job) {
 	_, err := Run(ctx, job)
 	require.ErrorIs(t, err, context.Canceled)
 	require.NoFileExists(t, job.Output)
-	require.FileExists(t, job.Output+geotiff.PartialSuffix)
+	require.FileExists(t, job.Output+tilestore.PartialSuffix)
 }
 
 func TestEveryFormatResumesToTheSameFile(t *testing.T) {
@@ -41,7 +42,7 @@ func TestEveryFormatResumesToTheSameFile(t *testing.T) {
 
 func TestResumingRefusesAChangedJob(t *testing.T) {
 	job := testJob(t, "out.tif", 3000, 4)
-	ref := geotiff.Georeference{Geometry: job.Geometry}
+	ref := raster.Georeference{Geometry: job.Geometry}
 	job.Model = fit(t, stations(), gclpr.Spec{Targets: []string{"z"}, Features: []string{"x", "y", "height", "wave"}, NoTune: true})
 	job.Rasters, job.Mask = []Raster{{Column: "wave", Path: writeRaster(t, ref, constant(1))}}, writeRaster(t, ref, constant(1))
 	interrupt(t, job)

@@ -8,7 +8,10 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/gridfile"
 	"github.com/gclpr/gclpr/internal/mask"
+	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
 // Run predicts the grid and writes it. If an earlier run of the same job was
@@ -21,32 +24,31 @@ func Run(ctx context.Context, job Job) (Summary, error) {
 			return Summary{}, err
 		}
 	}
-	r.noteRemoteness()
+	r.noteGridOutsideData()
 	r.watchLabels()
 	if err := r.openPredictor(ctx); err != nil {
 		return Summary{}, err
-	}
-	if r.format == asTable {
-		return r.writeTable(ctx)
 	}
 	if summary, done := r.finishedPiece(); done {
 		r.notice("%s is already finished", r.Output)
 		return summary, nil
 	}
-	return r.output().write(ctx, r.predictTile, finisher(r.format, r.Output))
+	out := output{path: r.Output, format: r.format, header: r.header, restart: r.Restart, stage: "predicting cells", options: r.Predict.Options}
+	return out.write(ctx, func(w *tilestore.Writer, wrote func(raster.Window, tilestore.Tally)) error {
+		return w.Fill(ctx, r.predictBatch, wrote)
+	})
 }
 
 // runner is a job with its files open.
 type runner struct {
 	Job
-	format     format
-	header     geotiff.Header
+	format     gridfile.Format
+	header     tilestore.Header
 	covariates *Covariates
 	mask       mask.Mask // nil without one
 	predictor  *gclpr.Predictor
 	watches    []*labelWatch
 	series     []int // of the predictions, one for each band
-	firstRow   int   // of the whole grid, at which the header's raster begins
 }
 
 func (r *runner) close() {
@@ -62,11 +64,12 @@ func (r *runner) close() {
 }
 
 func (r *runner) check() (err error) {
-	if r.format, err = formatOf(r.Output); err != nil {
-		return err
+	if r.format, err = gridfile.For(r.Output); err != nil {
+		return callErrorf("-o %s: %v", r.Output, err)
 	}
+	_, isPicture := r.format.(gridfile.Picture)
 	switch {
-	case r.format == asPicture && r.Shard.Given():
+	case isPicture && r.Shard.Given():
 		return callErrorf("--shard cannot write a picture: write .tif pieces, and merge those into a .png")
 	case !(r.MaxDistance >= 0) || math.IsInf(r.MaxDistance, 0):
 		return callErrorf("--max-distance must be a positive number")
@@ -76,14 +79,14 @@ func (r *runner) check() (err error) {
 
 // openSources opens the rasters and the mask, and settles where the grid is.
 func (r *runner) openSources() (err error) {
-	var like geotiff.Georeference
+	var like raster.Georeference
 	if r.Like != "" {
 		if like, err = geotiff.Template(r.Like); err != nil {
 			return err
 		}
 		r.Geometry = like.NorthUp()
 	}
-	r.header.Geometry, r.header.Bands = r.Geometry, make([]geotiff.Band, 1)
+	r.header.Geometry, r.header.Bands = r.Geometry, make([]raster.Band, 1)
 	if err := r.header.Check(); err != nil {
 		return callErrorf("%v", err)
 	}
@@ -113,7 +116,7 @@ func (r *runner) openMask(frame *frame) (err error) {
 	if err := frame.admit(r.Mask, r.mask.CRS()); err != nil {
 		return err
 	}
-	for w := range r.header.Windows(r.header.Shard) {
+	for w := range r.header.Batches() {
 		if skip, err := r.mask.Skip(w); skip != nil || err != nil {
 			return err
 		}
@@ -150,38 +153,33 @@ func (r *runner) openPredictor(ctx context.Context) (err error) {
 	}
 	h := &r.header
 	h.Captions.Title, h.Captions.X, h.Captions.Y = r.Model.Spec().Targets[0], r.X, r.Y
-	h.Bands = nil
-	var statusBands []int
-	for i, series := range r.predictor.Header() {
-		switch {
-		case series.Status == nil || r.format == asTable:
-			r.addBand(i, series)
-		case r.Status:
-			statusBands = append(statusBands, i)
-		}
-	}
-	for _, i := range statusBands {
-		r.addBand(i, r.predictor.Header()[i])
-	}
-	if r.format == asPicture && len(h.Bands) > 1 {
-		r.notice("a picture shows one output, here %s; write a .tif for all %d", h.Bands[0].Name, len(h.Bands))
-		h.Bands, r.series = h.Bands[:1], r.series[:1]
-	}
-	if h.Double = r.format == asTable; !h.Double {
-		h.Shard, h.Overviews = r.Shard, !r.Shard.Given()
-	}
+	h.Storage = r.format.Storage()
+	h.Shard = r.Shard
+	r.selectBands()
 	if err := h.Check(); err != nil {
 		return callErrorf("%v", err)
 	}
 	return nil
 }
 
-func (r *runner) addBand(index int, series gclpr.Series) {
-	band := geotiff.Band{Name: series.Name}
-	if series.Status != nil {
-		band.Codes = statusNames()
+// selectBands lets the format choose among the predictions' series.
+func (r *runner) selectBands() {
+	var all []raster.Band
+	for _, series := range r.predictor.Header() {
+		band := raster.Band{Name: series.Name}
+		if series.Status != nil {
+			band.Codes = statusNames()
+		}
+		all = append(all, band)
 	}
-	r.header.Bands, r.series = append(r.header.Bands, band), append(r.series, index)
+	r.series = r.format.Select(all, r.Status)
+	r.header.Bands = nil
+	for _, i := range r.series {
+		r.header.Bands = append(r.header.Bands, all[i])
+	}
+	if asked := len(gridfile.GeoTIFF{}.Select(all, r.Status)); len(r.series) < asked {
+		r.notice("a picture shows one output, here %s; write a .tif for all %d", all[0].Name, asked)
+	}
 }
 
 // finishedPiece spares a scheduler's retry the work of a piece that is there.
@@ -189,15 +187,11 @@ func (r *runner) finishedPiece() (Summary, bool) {
 	if !r.Shard.Given() || r.Restart {
 		return Summary{}, false
 	}
-	piece, err := geotiff.OpenStore(r.Output)
+	piece, err := tilestore.Open(r.Output)
 	if err != nil {
 		return Summary{}, false
 	}
 	defer piece.Close()
 	summary, _ := summarise(piece)
 	return summary, piece.Shard == r.Shard && piece.Difference(r.header) == ""
-}
-
-func (r *runner) output() output {
-	return output{path: r.Output, header: r.header, restart: r.Restart, stage: "predicting cells", options: r.Predict.Options}
 }

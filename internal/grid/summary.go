@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/gridfile"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
-// A tile's tally counts cells by status, and then these.
+// A batch's tally counts cells by status, and then these.
 const (
 	statuses    = int(gclpr.Missing) + 1
 	tallyMasked = statuses
@@ -22,7 +23,7 @@ type Summary struct {
 	BelowObserved int64 // predictions below the smallest observed target
 }
 
-func (s *Summary) add(t geotiff.Tally) {
+func (s *Summary) add(t tilestore.Tally) {
 	for status := range s.ByStatus {
 		s.ByStatus[status] += int64(t[status])
 	}
@@ -47,7 +48,7 @@ func (s Summary) String() string {
 		}
 	}
 	if s.Masked > 0 {
-		parts = append(parts, fmt.Sprintf("%d %s", s.Masked, maskedLabel))
+		parts = append(parts, fmt.Sprintf("%d %s", s.Masked, gridfile.MaskedLabel))
 	}
 	text := fmt.Sprintf("%d cells", s.Cells())
 	if s.Cells() == 1 {
@@ -62,14 +63,11 @@ func (s Summary) String() string {
 	return text
 }
 
-// summarise sums up the tiles that a store holds, and counts the cells that it
-// will hold in the end.
-func summarise(store *geotiff.Store) (held Summary, cells int64) {
-	for w := range store.Windows(store.Shard) {
-		cells += int64(w.Cells())
-		if tally, ok := store.Tally(w); ok {
-			held.add(tally)
-		}
+// summarise sums up the batches that a store holds, and counts their cells.
+func summarise(store *tilestore.Store) (held Summary, cells int) {
+	for batch, tally := range store.Tallies() {
+		held.add(tally)
+		cells += batch.Cells()
 	}
 	return held, cells
 }

@@ -14,6 +14,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
@@ -23,6 +25,9 @@ const (
 	unfinished = "gclpr unfinished"
 	frameSize  = 8
 	maxRecord  = 1 << 28
+	// flushBytes is how much is appended between flushes. The disk then works
+	// alongside the job, and leaves little for Publish to wait for.
+	flushBytes = 64 << 20
 )
 
 var (
@@ -68,6 +73,9 @@ func Scan(f *os.File, visit func(payload []byte, offset int64) error) (end int64
 type Journal struct {
 	file *os.File
 	end  int64
+
+	flushed  int64          // the end when the last flush began
+	flushing errgroup.Group // at most one flush, in the background
 }
 
 // Open locks the journal at path, creating it if need be. Call Replay or Reset
@@ -81,7 +89,9 @@ func Open(path string) (*Journal, error) {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return &Journal{file: f}, nil
+	j := &Journal{file: f}
+	j.flushing.SetLimit(1)
+	return j, nil
 }
 
 // claim locks f, and checks that the last holder did not publish or remove it
@@ -150,6 +160,9 @@ func (j *Journal) Append(payload []byte) (int64, error) {
 		return 0, err
 	}
 	j.end = offset + int64(len(payload))
+	if j.end-j.flushed >= flushBytes && j.flushing.TryGo(j.file.Sync) {
+		j.flushed = j.end
+	}
 	return offset, nil
 }
 
@@ -162,7 +175,7 @@ func (j *Journal) Publish(prefix [PrefixSize]byte, trailer []byte, name string) 
 	if _, err := j.file.WriteAt(prefix[:], 0); err != nil {
 		return err
 	}
-	if err := j.file.Sync(); err != nil {
+	if err := errors.Join(j.flushing.Wait(), j.file.Sync()); err != nil {
 		return err
 	}
 	return release(j.file, func() error { return os.Rename(j.file.Name(), name) })

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // MaxGeoJSONBytes limits the size of a file of polygons, which is read whole.
@@ -28,7 +28,7 @@ type object struct {
 	CRS struct{ Properties struct{ Name string } }
 }
 
-func readPolygons(path string, grid geotiff.Geometry) (Mask, error) {
+func readPolygons(path string, grid raster.Geometry) (Mask, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > MaxGeoJSONBytes {
 		return nil, fmt.Errorf("%s is over the limit of %d MB for GeoJSON; burn it into a raster with gdal_rasterize", path, MaxGeoJSONBytes>>20)
 	}
@@ -43,7 +43,7 @@ func readPolygons(path string, grid geotiff.Geometry) (Mask, error) {
 	return mask, nil
 }
 
-func parsePolygons(data []byte, grid geotiff.Geometry) (*polygons, error) {
+func parsePolygons(data []byte, grid raster.Geometry) (*polygons, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
@@ -88,15 +88,15 @@ func (o *object) collect(shapes *orb.MultiPolygon) error {
 }
 
 // parseCRSName reads names such as urn:ogc:def:crs:EPSG::2056.
-func parseCRSName(name string) (geotiff.CRS, error) {
+func parseCRSName(name string) (raster.CRS, error) {
 	if name == "" {
 		return nil, nil
 	}
 	code := name[strings.LastIndexAny(name, ":/")+1:]
 	if code == "CRS84" {
-		return geotiff.WGS84, nil
+		return raster.WGS84, nil
 	}
-	crs, err := geotiff.ParseCRS(code)
+	crs, err := raster.ParseCRS(code)
 	if err != nil || !strings.Contains(strings.ToUpper(name), "EPSG") {
 		return nil, fmt.Errorf("its CRS %q is no EPSG code; delete its \"crs\" member if it is in the grid's coordinates", name)
 	}

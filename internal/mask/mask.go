@@ -10,22 +10,23 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // Mask is laid over one north-up grid. It is safe for concurrent use.
 type Mask interface {
 	// Skip marks, row by row, the cells of a window that are not wanted. It
 	// returns nil when none is wanted.
-	Skip(geotiff.Window) ([]bool, error)
+	Skip(raster.Window) ([]bool, error)
 	// CRS is empty if the file does not state one.
-	CRS() geotiff.CRS
+	CRS() raster.CRS
 	// Fingerprint changes whenever the wanted cells could.
 	Fingerprint() (string, error)
 	Close() error
 }
 
 // Open reads a .geojson or .json file as polygons, and any other as a GeoTIFF.
-func Open(path string, grid geotiff.Geometry) (Mask, error) {
+func Open(path string, grid raster.Geometry) (Mask, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".geojson", ".json":
 		return readPolygons(path, grid)
@@ -36,22 +37,22 @@ func Open(path string, grid geotiff.Geometry) (Mask, error) {
 	if err != nil {
 		return nil, err
 	}
-	return raster{r, grid}, nil
+	return rasterMask{r, grid}, nil
 }
 
-// raster wants the cells where its first band has data other than 0.
-type raster struct {
+// rasterMask wants the cells where its first band has data other than 0.
+type rasterMask struct {
 	*geotiff.Reader
-	grid geotiff.Geometry
+	grid raster.Geometry
 }
 
-func (r raster) CRS() geotiff.CRS { return r.Reader.CRS }
+func (r rasterMask) CRS() raster.CRS { return r.Reader.CRS }
 
-func (r raster) Fingerprint() (string, error) {
+func (r rasterMask) Fingerprint() (string, error) {
 	return r.Reader.Fingerprint(r.grid.Centres(r.grid.All()))
 }
 
-func (r raster) Skip(w geotiff.Window) ([]bool, error) {
+func (r rasterMask) Skip(w raster.Window) ([]bool, error) {
 	values, err := r.Lattice(r.grid.Centres(w))
 	if err != nil {
 		return nil, err

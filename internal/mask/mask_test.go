@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/internal/gdaltest"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // star is a ring whose corners lie between half the radius and all of it.
@@ -31,7 +31,7 @@ func star(random *rand.Rand, centre orb.Point, radius float64) orb.Ring {
 
 func TestPolygonsAgreeWithAPointByPointTest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	grid := geotiff.FromBounds(0, 0, 10, 10, 60, 600)
+	grid := raster.FromBounds(0, 0, 10, 10, 60, 600)
 	inside := 0
 	for range 100 {
 		var shapes orb.MultiPolygon
@@ -39,7 +39,7 @@ func TestPolygonsAgreeWithAPointByPointTest(t *testing.T) {
 			centre := orb.Point{12*random.Float64() - 1, 12*random.Float64() - 1}
 			shapes = append(shapes, orb.Polygon{star(random, centre, 5), star(random, centre, 2)})
 		}
-		w := geotiff.Window{Col: random.IntN(40), Row: random.IntN(300), Width: 1 + random.IntN(20), Height: 1 + random.IntN(300)}
+		w := raster.Window{Col: random.IntN(40), Row: random.IntN(300), Width: 1 + random.IntN(20), Height: 1 + random.IntN(300)}
 		skip, err := newPolygons(shapes, grid).Skip(w)
 		require.NoError(t, err)
 		xs, ys := grid.Centres(w)
@@ -56,7 +56,7 @@ func TestPolygonsAgreeWithAPointByPointTest(t *testing.T) {
 	require.Greater(t, inside, 10_000)
 }
 
-var smallGrid = geotiff.FromBounds(0, 0, 5, 3, 5, 3)
+var smallGrid = raster.FromBounds(0, 0, 5, 3, 5, 3)
 
 func picture(t *testing.T, m Mask) string {
 	skip, err := m.Skip(smallGrid.All())

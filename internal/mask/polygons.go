@@ -6,7 +6,7 @@ import (
 
 	"github.com/paulmach/orb"
 
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 )
 
 // bandRows is how many rows of the grid share a list of edges.
@@ -17,7 +17,7 @@ const bandRows = 256
 // with outlines counted one way and holes the other, polygons may overlap.
 type polygons struct {
 	bands       [][]edge
-	crs         geotiff.CRS
+	crs         raster.CRS
 	fingerprint string
 }
 
@@ -28,7 +28,7 @@ type edge struct {
 	winding     int32
 }
 
-func newPolygons(shapes orb.MultiPolygon, grid geotiff.Geometry) *polygons {
+func newPolygons(shapes orb.MultiPolygon, grid raster.Geometry) *polygons {
 	p := &polygons{bands: make([][]edge, grid.Height/bandRows+1)}
 	inCells := func(at orb.Point) orb.Point {
 		return orb.Point{(at[0]-grid.X0)/grid.DX - 0.5, (at[1]-grid.Y0)/grid.DY - 0.5}
@@ -70,7 +70,7 @@ func nextCell(v float64, n int) int {
 
 // crossings calls visit with each edge that a row of the window meets, and the
 // first of the window's columns that lies past it.
-func (p *polygons) crossings(w geotiff.Window, visit func(row, col int, winding int32)) {
+func (p *polygons) crossings(w raster.Window, visit func(row, col int, winding int32)) {
 	for band := w.Row / bandRows; band*bandRows < w.Row+w.Height; band++ {
 		top, bottom := max(w.Row, band*bandRows), min(w.Row+w.Height, (band+1)*bandRows)
 		for _, e := range p.bands[band] {
@@ -84,7 +84,7 @@ func (p *polygons) crossings(w geotiff.Window, visit func(row, col int, winding 
 	}
 }
 
-func (p *polygons) Skip(w geotiff.Window) ([]bool, error) {
+func (p *polygons) Skip(w raster.Window) ([]bool, error) {
 	atLeft := make([]int32, w.Height)
 	var steps []int32 // stays nil for a window that no edge enters
 	p.crossings(w, func(row, col int, winding int32) {
@@ -112,6 +112,6 @@ func (p *polygons) Skip(w geotiff.Window) ([]bool, error) {
 	return nilIfAll(skip), nil
 }
 
-func (p *polygons) CRS() geotiff.CRS             { return p.crs }
+func (p *polygons) CRS() raster.CRS              { return p.crs }
 func (p *polygons) Fingerprint() (string, error) { return p.fingerprint, nil }
 func (p *polygons) Close() error                 { return nil }

@@ -10,7 +10,20 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr/internal/journal"
+	"github.com/gclpr/gclpr/internal/tilestore"
 )
+
+// Publish turns a filled tile store into a GeoTIFF without a copy: its blocks
+// are already TIFF's deflated tiles, and lack only the directories.
+func Publish(w *tilestore.Writer) error { return publish(w, false) }
+
+func publish(w *tilestore.Writer, big bool) error {
+	prefix, trailer := directories(&w.Store, w.End(), big)
+	if err := w.Publish(prefix, trailer); err != nil {
+		return err
+	}
+	return removeSidecars(w.Path())
+}
 
 // field is a tag with its values, little-endian.
 type field struct {
@@ -30,18 +43,18 @@ func textField(tag uint16, text string) field         { return field{tag, typeAS
 
 // directories returns the TIFF header, and the directories of all levels as
 // they go at offset end. It makes a BigTIFF when a classic one cannot reach.
-func (s *Store) directories(end int64, big bool) (prefix [journal.PrefixSize]byte, trailer []byte) {
+func directories(s *tilestore.Store, end int64, big bool) (prefix [journal.PrefixSize]byte, trailer []byte) {
 	word, header := 4, []byte{'I', 'I', versionClassic, 0}
 	if big {
 		word, header = 8, []byte{'I', 'I', versionBig, 0, 8, 0, 0, 0}
 	}
 	trailer = make([]byte, end%2) // directories begin on even offsets
 	copy(prefix[:], appendUnsigned(header, uint64(end+end%2), word))
-	for level := range s.levels() {
-		trailer = appendDirectory(trailer, end, s.fields(level, big), word, level == s.levels()-1)
+	for level := range s.Levels() {
+		trailer = appendDirectory(trailer, end, levelFields(s, level, big), word, level == s.Levels()-1)
 	}
 	if !big && end+int64(len(trailer)) > math.MaxUint32 {
-		return s.directories(end, true)
+		return directories(s, end, true)
 	}
 	return prefix, trailer
 }
@@ -74,21 +87,21 @@ func appendDirectory(out []byte, base int64, fields []field, word int, last bool
 	return append(appendUnsigned(out, next, word), values...)
 }
 
-func (s *Store) fields(level int, big bool) []field {
-	f, bands := s.format(), len(s.Bands)
-	width, height := s.size(level)
-	fields := append(s.blockFields(level, big),
+func levelFields(s *tilestore.Store, level int, big bool) []field {
+	bands := len(s.Bands)
+	width, height := s.Size(level)
+	fields := append(blockFields(s, level, big),
 		longField(tagWidth, uint32(width)),
 		longField(tagHeight, uint32(height)),
-		shortField(tagTileWidth, uint16(f.width)),
-		shortField(tagTileHeight, uint16(f.width)),
+		shortField(tagTileWidth, uint16(s.TileSize())),
+		shortField(tagTileHeight, uint16(s.TileSize())),
 		shortField(tagSamplesPerPixel, uint16(bands)),
-		shortField(tagBitsPerSample, slices.Repeat([]uint16{uint16(f.bits)}, bands)...),
+		shortField(tagBitsPerSample, slices.Repeat([]uint16{uint16(8 * s.SampleBytes())}, bands)...),
 		shortField(tagSampleFormat, slices.Repeat([]uint16{sampleFloat}, bands)...),
 		shortField(tagPlanar, planarByBand),
 		shortField(tagPhotometric, photometricGrey),
-		shortField(tagCompression, uint16(f.compression)),
-		shortField(tagPredictor, uint16(f.predictor)),
+		shortField(tagCompression, compressionDeflate),
+		shortField(tagPredictor, predictorFloat),
 		textField(tagGDALNoData, "nan"),
 	)
 	if bands > 1 {
@@ -97,17 +110,17 @@ func (s *Store) fields(level int, big bool) []field {
 	if level > 0 {
 		return append(fields, longField(tagSubfileType, subfileOverview))
 	}
-	return append(append(fields, s.CRS.fields()...),
+	return append(append(fields, crsFields(s.CRS)...),
 		doubleField(tagPixelScale, s.DX, -s.DY, 0),
 		doubleField(tagTiepoint, 0, 0, 0, s.X0, s.Y0, 0),
-		textField(tagGDALMetadata, s.bandMetadata()),
+		textField(tagGDALMetadata, bandMetadata(s)),
 	)
 }
 
 // blockFields lists a level's blocks, band by band. Those of other shards stay
 // zero, which GDAL shows as no-data.
-func (s *Store) blockFields(level int, big bool) []field {
-	across, down := s.tiles(level)
+func blockFields(s *tilestore.Store, level int, big bool) []field {
+	across, down := s.Tiles(level)
 	tiles := across * down
 	offsets := field{tag: tagTileOffsets, kind: typeLong}
 	if big {
@@ -118,19 +131,18 @@ func (s *Store) blockFields(level int, big bool) []field {
 	offsets.data = make([]byte, word*len(sizes))
 	var scratch [8]byte
 	for i := range tiles {
-		t := s.at(node{level, i % across, i / across})
-		offset := uint64(t.offset)
-		for band, size := range t.sizes {
+		offset, blockSizes := s.Blocks(level, i%across, i/across)
+		for band, size := range blockSizes {
 			at := band*tiles + i
-			copy(offsets.data[at*word:], appendUnsigned(scratch[:0], offset, word))
+			copy(offsets.data[at*word:], appendUnsigned(scratch[:0], uint64(offset), word))
 			sizes[at] = size
-			offset += uint64(size)
+			offset += int64(size)
 		}
 	}
 	return []field{offsets, longField(tagTileByteCounts, sizes...)}
 }
 
-func (s *Store) bandMetadata() string {
+func bandMetadata(s *tilestore.Store) string {
 	// GDAL unescapes a value once more after it has parsed the XML.
 	var metadata gdalMetadata
 	for b, band := range s.Bands {

@@ -1,6 +1,8 @@
-package geotiff
+package tilestore
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -11,12 +13,17 @@ import (
 // Header says what a raster holds and what it was made from.
 type Header struct {
 	Layout
-	Shard shard.Shard
 	// Sources maps each thing that decides the values, such as "model", to its
 	// fingerprint.
 	Sources map[string]string
-	// Captions are for a picture of the raster.
+	// Captions name the subject and the axes.
 	Captions struct{ Title, X, Y string }
+}
+
+// Job is a fingerprint that all the shards of one job share.
+func (h Header) Job() string {
+	h.Shard = shard.Shard{}
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%#v", h)))
 }
 
 // Difference names a way in which the other raster, shards aside, is not the
@@ -35,7 +42,7 @@ func (h Header) Difference(other Header) string {
 	switch {
 	case h.CRS.String() != other.CRS.String():
 		return "CRS"
-	case !reflect.DeepEqual(h.Bands, other.Bands) || h.Double != other.Double:
+	case !reflect.DeepEqual(h.Bands, other.Bands) || h.Storage != other.Storage:
 		return "set of outputs"
 	}
 	return ""

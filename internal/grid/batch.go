@@ -5,12 +5,12 @@ import (
 	"math"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 	"github.com/gclpr/gclpr/kernels"
 )
 
-func (r *runner) predictTile(ctx context.Context, w geotiff.Window) (t geotiff.Tile, err error) {
-	w.Row += r.firstRow
+func (r *runner) predictBatch(ctx context.Context, w raster.Window) (t tilestore.Batch, err error) {
 	skip, blank, err := r.screen(ctx, w)
 	if blank || err != nil {
 		t.Tally[tallyMasked] = uint32(w.Cells())
@@ -26,14 +26,8 @@ func (r *runner) predictTile(ctx context.Context, w geotiff.Window) (t geotiff.T
 		return t, err
 	}
 	masked := maskedCells(lattice, p.Status)
-	r.noteStrangers(lattice.Cells, masked)
-	for i, status := range p.Status {
-		if masked != nil && masked[i] {
-			t.Tally[tallyMasked]++
-		} else {
-			t.Tally[status]++
-		}
-	}
+	r.noteUnseenLabels(lattice.Cells, masked)
+	t.Tally = tally(p.Status, masked)
 	if int(t.Tally[tallyMasked]) == w.Cells() {
 		return t, nil
 	}
@@ -44,16 +38,38 @@ func (r *runner) predictTile(ctx context.Context, w geotiff.Window) (t geotiff.T
 	return t, nil
 }
 
-func (r *runner) lattice(w geotiff.Window) (l gclpr.Lattice, err error) {
+// tally counts cells by status. Masked cells come back as missing. Statuses come
+// in long runs, which are quicker to count than single cells.
+func tally(status []gclpr.Status, masked []bool) (t tilestore.Tally) {
+	for len(status) > 0 {
+		n := 1
+		for n < len(status) && status[n] == status[0] {
+			n++
+		}
+		t[status[0]] += uint32(n)
+		status = status[n:]
+	}
+	var count uint32
+	for _, isMasked := range masked {
+		if isMasked {
+			count++
+		}
+	}
+	t[gclpr.Missing] -= count
+	t[tallyMasked] = count
+	return t
+}
+
+func (r *runner) lattice(w raster.Window) (l gclpr.Lattice, err error) {
 	l = gclpr.Lattice{X: r.X, Y: r.Y, Fixed: r.Fixed}
 	l.Xs, l.Ys = r.Geometry.Centres(w)
 	l.Cells, err = r.covariates.lattice(l.Xs, l.Ys)
 	return l, err
 }
 
-// screen returns the mask's cells, and finds the tiles that are wholly masked
+// screen returns the mask's cells, and finds the batches that are wholly masked
 // or out of reach without any work for each cell.
-func (r *runner) screen(ctx context.Context, w geotiff.Window) (skip []bool, blank bool, err error) {
+func (r *runner) screen(ctx context.Context, w raster.Window) (skip []bool, blank bool, err error) {
 	if r.mask != nil {
 		if skip, err = r.mask.Skip(w); skip == nil {
 			return nil, true, err
@@ -65,10 +81,10 @@ func (r *runner) screen(ctx context.Context, w geotiff.Window) (skip []bool, bla
 	return skip, blank, err
 }
 
-// outOfReach reports whether a tile's middle cell is so far from any data that
+// outOfReach reports whether a batch's middle cell is so far from any data that
 // all its cells are past the maximum distance.
-func (r *runner) outOfReach(ctx context.Context, w geotiff.Window) (bool, error) {
-	middle, err := r.lattice(geotiff.Window{Col: w.Col + w.Width/2, Row: w.Row + w.Height/2, Width: 1, Height: 1})
+func (r *runner) outOfReach(ctx context.Context, w raster.Window) (bool, error) {
+	middle, err := r.lattice(raster.Window{Col: w.Col + w.Width/2, Row: w.Row + w.Height/2, Width: 1, Height: 1})
 	if err != nil {
 		return false, err
 	}

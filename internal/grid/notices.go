@@ -11,8 +11,8 @@ import (
 // Swapped bounds or a misspelt label still give a plausible map, with every
 // status ok. These checks tell the user.
 
-// noteRemoteness tells of a grid that has no part within the span of the data.
-func (r *runner) noteRemoteness() {
+// noteGridOutsideData tells of a grid that has no part within the span of the data.
+func (r *runner) noteGridOutsideData() {
 	if r.MaxDistance > 0 {
 		return // such cells are blank
 	}
@@ -45,10 +45,10 @@ func (r *runner) watchLabels() {
 	for _, v := range labels.Vocabularies(r.Model) {
 		r.watches = append(r.watches, &labelWatch{Vocabulary: v})
 	}
-	r.noteStrangers(r.Fixed, nil)
+	r.noteUnseenLabels(r.Fixed, nil)
 }
 
-func (r *runner) noteStrangers(cells gclpr.Table, masked []bool) {
+func (r *runner) noteUnseenLabels(cells gclpr.Table, masked []bool) {
 	for _, w := range r.watches {
 		var runs []string
 		for i, label := range cells[w.Column].Labels {

@@ -1,4 +1,4 @@
-package geotiff
+package tilestore
 
 import (
 	"encoding/json"
@@ -14,13 +14,12 @@ import (
 // PartialSuffix is added to the name of a raster until it is finished.
 const PartialSuffix = ".partial"
 
-// Writer makes a tiled, compressed GeoTIFF. Tiles go into a journal beside the
-// output, and Publish turns that same file into the GeoTIFF.
+// Writer fills a store, in a journal beside the output that it is for.
 type Writer struct {
 	Store
 	journal *journal.Journal
 	path    string
-	records int // tiles in the journal
+	records int // in the journal, after the header
 }
 
 // Create begins the raster at path, or takes up one that an earlier run of the
@@ -85,7 +84,7 @@ func (w *Writer) resume(h Header) error {
 		difference = "version of gclpr"
 	case err != nil || w.records == 0:
 		return err
-	case w.Shard != h.Shard || w.Overviews != h.Overviews:
+	case w.Shard != h.Shard:
 		difference = "shard"
 	default:
 		difference = w.Difference(h)
@@ -116,25 +115,29 @@ func (w *Writer) append(record []byte) error {
 		return err
 	}
 	w.records++
-	return w.note(record, offset)
+	return w.indexRecord(record, offset)
 }
 
 // Resumable reports whether Close would keep tiles for a later run.
 func (w *Writer) Resumable() bool { return w.journal != nil && w.records > 0 }
 
-// Publish gives the filled raster its directories and its final name.
-func (w *Writer) Publish() error { return w.publish(false) }
+// Path names the output, with any symbolic link followed.
+func (w *Writer) Path() string { return w.path }
 
-func (w *Writer) publish(forceBig bool) error {
+// End is the offset at which Publish puts its trailer.
+func (w *Writer) End() int64 { return w.journal.End() }
+
+// Publish makes the filled store itself the output, between a file format's
+// prefix and trailer.
+func (w *Writer) Publish(prefix [journal.PrefixSize]byte, trailer []byte) error {
 	if !w.complete() {
 		return fmt.Errorf("%s: not every tile has been written", w.file.Name())
 	}
-	prefix, trailer := w.directories(w.journal.End(), forceBig)
 	if err := w.journal.Publish(prefix, trailer, w.path); err != nil {
 		return err
 	}
 	w.journal = nil
-	return removeSidecars(w.path)
+	return nil
 }
 
 // Discard deletes the tiles.

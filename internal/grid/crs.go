@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -21,7 +21,7 @@ const (
 // frame is the one CRS in which the axes and all rasters must be. A file that
 // states none is taken to be in it.
 type frame struct {
-	crs          geotiff.CRS
+	crs          raster.CRS
 	name, source string // of the first to state one
 	degrees      bool   // the axes are a geo context's longitude and latitude
 }
@@ -42,7 +42,7 @@ func newFrame(spec gclpr.Spec, x, y string) (*frame, error) {
 	switch spec.Metadata[axesKey] {
 	case joinAxes(x, y):
 		f.name, f.source = spec.Metadata[crsKey], "the raster that the model was fitted with"
-		f.crs, _ = geotiff.ParseCRS(f.name) // a custom CRS is remembered by name only
+		f.crs, _ = raster.ParseCRS(f.name) // a custom CRS is remembered by name only
 	case joinAxes(y, x):
 		return nil, callErrorf("the model was fitted with the axes the other way round: write --axes %s,%s", y, x)
 	}
@@ -50,12 +50,12 @@ func newFrame(spec gclpr.Spec, x, y string) (*frame, error) {
 }
 
 // admit checks a source's CRS against those that came before.
-func (f *frame) admit(source string, crs geotiff.CRS) error {
+func (f *frame) admit(source string, crs raster.CRS) error {
 	switch name := crs.String(); {
 	case name == "":
 	case f.degrees && !crs.Geographic():
 		return fmt.Errorf("CRS mismatch: %s is in %s, but the axes are a geo context's longitude and latitude; use %s, with gdalwarp or ogr2ogr -t_srs for a file",
-			source, name, geotiff.WGS84)
+			source, name, raster.WGS84)
 	case f.name == "":
 		f.crs, f.name, f.source = crs, name, source
 	case name != f.name:
@@ -68,10 +68,10 @@ func (f *frame) admit(source string, crs geotiff.CRS) error {
 }
 
 // place gives the grid its CRS, and checks that its rows are on Earth.
-func (f *frame) place(g geotiff.Geometry) (geotiff.Georeference, error) {
-	ref := geotiff.Georeference{Geometry: g, CRS: f.crs}
+func (f *frame) place(g raster.Geometry) (raster.Georeference, error) {
+	ref := raster.Georeference{Geometry: g, CRS: f.crs}
 	if f.degrees && f.name == "" {
-		ref.CRS = geotiff.WGS84
+		ref.CRS = raster.WGS84
 	}
 	const pole = 90 + 1e-9
 	_, south, _, north := g.Bounds()

@@ -1,6 +1,6 @@
-// Package geotiff reads the GeoTIFFs that GDAL writes, a block at a time, and
-// writes tiled, compressed ones in a way that survives an interruption.
-package geotiff
+// Package raster describes grids of cells: where they lie, in which coordinate
+// reference system, and what their bands hold. It knows no file format.
+package raster
 
 import (
 	"errors"
@@ -8,15 +8,21 @@ import (
 	"math"
 )
 
-// Limits on the rasters that are read or written.
-const (
-	MaxSide   = 10_000_000      // cells along one side
-	MaxBands  = math.MaxUint16  // what a TIFF can hold
-	MaxValues = 200_000_000_000 // cells times bands of a raster that is written
+// MaxSide limits the cells along one side.
+const MaxSide = 10_000_000
 
-	maxBlocks     = 1 << 24 // tiles or strips, over all bands
-	maxBlockBytes = 1 << 29 // one tile or strip, uncompressed
-)
+// Band describes one layer of values.
+type Band struct {
+	Name string
+	// Codes names the values 0, 1, ... of a band of classes.
+	Codes []string `json:",omitempty"`
+}
+
+// Georeference says where on Earth a raster's cells are.
+type Georeference struct {
+	Geometry
+	CRS CRS
+}
 
 // Geometry places a raster's cells. (X0, Y0) is the outer corner of the first
 // cell, and DY is negative when north is up.
@@ -71,7 +77,8 @@ func centres(origin, step float64, first, n int) []float64 {
 	return out
 }
 
-func (g Geometry) check() error {
+// Check refuses a geometry with no cells, or too many.
+func (g Geometry) Check() error {
 	if g.Width < 1 || g.Height < 1 || g.Width > MaxSide || g.Height > MaxSide {
 		return fmt.Errorf("a raster of %d x %d cells is outside the limit of 1 to %d cells a side", g.Width, g.Height, MaxSide)
 	}
@@ -80,6 +87,28 @@ func (g Geometry) check() error {
 		return errors.New("the raster's cells have no finite, positive size")
 	}
 	return nil
+}
+
+// Locate returns the columns that hold xs and the rows that hold ys, or -1.
+func (r Georeference) Locate(xs, ys []float64) (cols, rows []int) {
+	turns := []float64{0}
+	if r.CRS.Geographic() {
+		turns = append(turns, 360, -360) // longitudes run from -180 or from 0
+	}
+	cols = make([]int, len(xs))
+	for i, x := range xs {
+		for _, turn := range turns {
+			cols[i] = locate(x+turn, r.X0, r.DX, r.Width)
+			if cols[i] >= 0 {
+				break
+			}
+		}
+	}
+	rows = make([]int, len(ys))
+	for i, y := range ys {
+		rows[i] = locate(y, r.Y0, r.DY, r.Height)
+	}
+	return cols, rows
 }
 
 // locate returns the cell, along one axis, that holds v, or -1. A point on an
@@ -92,5 +121,3 @@ func locate(v, origin, step float64, n int) int {
 	}
 	return min(int(at+slack), n-1)
 }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
