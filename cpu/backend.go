@@ -2,7 +2,9 @@ package cpu
 
 import (
 	"context"
+	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -30,43 +32,87 @@ func (b Backend) Open(p *solver.Problem) (solver.Engine, error) {
 	if b.Threads > 0 {
 		threads = b.Threads
 	}
-	e := &engine{index: newIndex(solver.Lower(p), threads), idle: make(chan *worker, threads)}
-	for range threads {
-		e.idle <- &worker{}
-	}
-	return e, nil
+	return newEngine(newIndex(solver.Lower(p), threads), threads), nil
 }
 
 type engine struct {
 	*index
 	// idle holds one worker a thread, so concurrent calls share the limit.
-	idle chan *worker
+	idle   chan *worker
+	closed atomic.Bool
 }
 
-func (e *engine) Close() error { return nil }
+func newEngine(x *index, threads int) *engine {
+	e := &engine{index: x, idle: make(chan *worker, threads)}
+	for range threads {
+		e.idle <- &worker{}
+	}
+	return e
+}
+
+func (e *engine) Close() error {
+	e.closed.Store(true)
+	return nil
+}
+
+// usable says why a call must not start.
+func (e *engine) usable(ctx context.Context) error {
+	if e.closed.Load() {
+		return solver.ErrClosed
+	}
+	return ctx.Err()
+}
+
+func (e *engine) With(o solver.Observations) (solver.Engine, error) {
+	if e.closed.Load() {
+		return nil, solver.ErrClosed
+	}
+	plan, err := e.plan.With(o)
+	if err != nil {
+		return nil, err
+	}
+	x, threads := *e.index, cap(e.idle)
+	x.plan = plan
+	x.storeObservations(threads)
+	return newEngine(&x, threads), nil
+}
 
 func (e *engine) Solve(
 	ctx context.Context, b *solver.Batch, want solver.Want, smoothers ...solver.Smoother,
 ) ([]*solver.Results, error) {
-	if err := ctx.Err(); err != nil {
+	if err := e.usable(ctx); err != nil {
 		return nil, err
+	}
+	if err := e.plan.Problem().CheckSmoothers(smoothers...); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(smoothers, solver.Smoother.Kriging) {
+		return nil, errors.ErrUnsupported
 	}
 	results := make([]*solver.Results, len(smoothers))
 	for i := range results {
 		results[i] = solver.NewResults(b.Len, e.plan.Features, len(e.targets), want)
 	}
 	queries := e.plan.Queries(b)
-	order, err := e.orderOf(ctx, queries)
-	if err != nil {
+	if err := e.run(ctx, queries, e.jobs(queries, want, smoothers, results)...); err != nil {
 		return nil, err
 	}
-	for _, j := range e.jobs(queries, want, smoothers, results) {
+	return results, nil
+}
+
+// run does some jobs on the same queries.
+func (e *engine) run(ctx context.Context, queries *solver.Queries, jobs ...*job) error {
+	order, err := e.orderOf(ctx, queries)
+	if err != nil {
+		return err
+	}
+	for _, j := range jobs {
 		j.cancelled = ctx.Done()
 		if err := e.each(ctx, order.runs(), func(w *worker, run int) { w.solve(j, order, run) }); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return results, nil
+	return nil
 }
 
 // each does tasks 0 to count − 1 on the workers that are or become idle.

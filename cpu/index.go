@@ -136,34 +136,50 @@ func groupByCode(codes []int32, count int) (rows, starts []int32) {
 	return rows, starts
 }
 
+// store copies the plan's rows in the index's order.
 func (x *index) store(threads int) {
-	plan, order := x.plan, x.original
-	sources := slices.Concat(plan.Columns, plan.Targets, plan.Variances)
+	x.columns = x.reordered(x.plan.Columns, x.plan.Units, threads)
+	x.groups = x.original
+	if x.plan.Groups != nil {
+		x.groups = array.Gather(x.plan.Groups, x.original)
+	}
+	for _, l := range slices.Concat(x.joined, x.factors) {
+		l.codes = array.Gather(l.Codes, x.original)
+	}
+	x.storeObservations(threads)
+}
+
+// storeObservations copies all that may differ between engines on one index.
+func (x *index) storeObservations(threads int) {
+	plan := x.plan
+	x.targets = x.reordered(plan.Targets, nil, threads)
+	x.variances = x.reordered(plan.Variances, nil, threads)
+	x.weights, x.weightSpread = nil, 0
 	if plan.Weights != nil {
-		sources = append(sources, plan.Weights)
+		x.weights = x.reordered([][]float64{plan.Weights}, nil, threads)[0]
 		x.weightSpread = math.Log(slices.Max(plan.Weights)) - math.Log(slices.Min(plan.Weights))
 	}
+}
+
+// reordered copies columns in the index's order, the first ones times their units.
+func (x *index) reordered(sources [][]float64, units []float64, threads int) [][]float64 {
+	if len(sources) == 0 {
+		return nil
+	}
+	order := x.original
 	stored := slices.Collect(slices.Chunk(allocate[float64](len(sources)*len(order)), len(order)))
 	inParts(threads, len(order), func(from, to int) {
 		for c, source := range sources {
-			column, unit := stored[c][from:to], x.unit(c)
+			column, unit := stored[c][from:to], 1.0
+			if c < len(units) {
+				unit = units[c]
+			}
 			for i, original := range order[from:to] {
 				column[i] = source[original] * unit
 			}
 		}
 	})
-	x.columns, stored = stored[:len(plan.Columns)], stored[len(plan.Columns):]
-	x.targets, stored = stored[:len(plan.Targets)], stored[len(plan.Targets):]
-	x.variances = stored[:len(plan.Variances)]
-	if plan.Weights != nil {
-		x.weights = stored[len(stored)-1]
-	}
-	if x.groups = order; plan.Groups != nil {
-		x.groups = array.Gather(plan.Groups, order)
-	}
-	for _, l := range slices.Concat(x.joined, x.factors) {
-		l.codes = array.Gather(l.Codes, order)
-	}
+	return stored
 }
 
 // unit returns the power of two by which a column was multiplied when stored.

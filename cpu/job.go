@@ -17,7 +17,9 @@ type job struct {
 	want solver.Want
 	// tasks are sorted so that equal windows, then equal degrees, are adjacent.
 	tasks []task
-	reach reach
+	// neighbors, if not nil, is filled in place of any task.
+	neighbors *solver.Neighbors
+	reach     reach
 	// searchExcludes says that the search itself must drop the rows left out.
 	searchExcludes bool
 	// uncut is the widest smoother, if no weight is ever cut off.

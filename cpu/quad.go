@@ -36,6 +36,7 @@ type quad struct {
 	keptRows, laneRows []int32
 	exponents, temp    []vec
 	rulers             []ruler
+	found              []neighbor
 }
 
 // window is the rows and weights of one smoother.
@@ -82,6 +83,10 @@ func (q *quad) measure(candidates slots) []vec {
 func (q *quad) fit() {
 	if q.job.Exclude != nil {
 		q.leaveOut()
+	}
+	if q.job.neighbors != nil {
+		q.listNearest(q.job.neighbors)
+		return
 	}
 	var f *fitter
 	for i := range q.job.tasks {

@@ -110,16 +110,17 @@ func (f *localFit) guard(inverse *mat.SymDense, limit float64) {
 
 func (f *localFit) effectiveRows() float64 { return 1 / floats.Dot(f.weights, f.weights) }
 
-func (f *localFit) equivalentOn(row int) float64 {
-	if i := slices.IndexFunc(f.Members, func(m solver.Member) bool { return m.Row == row }); i >= 0 {
-		return f.equivalent[i]
+// equivalentOn returns a row's equivalent weight, which is 0 if it is no member.
+func equivalentOn(members []solver.Member, row int) float64 {
+	if i := slices.IndexFunc(members, func(m solver.Member) bool { return m.Row == row }); i >= 0 {
+		return members[i].Equivalent
 	}
 	return 0
 }
 
-func (f *localFit) gather(column []float64) []float64 {
-	values := make([]float64, len(f.Members))
-	for i, m := range f.Members {
+func atMembers(column []float64, members []solver.Member) []float64 {
+	values := make([]float64, len(members))
+	for i, m := range members {
 		values[i] = column[m.Row]
 	}
 	return values

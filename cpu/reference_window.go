@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -86,11 +87,7 @@ func (r *reference) measure(b *solver.Batch, q int) (members []solver.Member) {
 		m := solver.Member{Row: row, Factors: make([]float64, len(r.Contexts))}
 		squared := math.Pow(r.featureDistance(r.offsets(row, query)), 2)
 		for c, context := range r.Contexts {
-			values := make([]float64, len(context.Values))
-			for v := range values {
-				values[v] = context.Values[v][row]
-			}
-			if u := kernels.Scaled(distanceTo[c](values), context.Scale); context.Factor {
+			if u := kernels.Scaled(distanceTo[c](rowOf(context.Values, row)), context.Scale); context.Factor {
 				m.Factors[c] = u
 			} else {
 				squared += u * u
@@ -100,6 +97,13 @@ func (r *reference) measure(b *solver.Batch, q int) (members []solver.Member) {
 			members = append(members, m)
 		}
 	}
+	return members
+}
+
+// byDistance returns what measure does, nearest first and then by row.
+func (r *reference) byDistance(b *solver.Batch, q int) []solver.Member {
+	members := r.measure(b, q)
+	slices.SortStableFunc(members, func(a, b solver.Member) int { return cmp.Compare(a.Distance, b.Distance) })
 	return members
 }
 
@@ -124,6 +128,14 @@ func (r *reference) offsets(row int, query []float64) []float64 {
 		offsets[f] = r.Features[f][row] - query[f]
 	}
 	return offsets
+}
+
+func rowOf(columns [][]float64, row int) []float64 {
+	values := make([]float64, len(columns))
+	for c := range columns {
+		values[c] = columns[c][row]
+	}
+	return values
 }
 
 func valuesAt(columns []solver.Column, q int) []float64 {

@@ -27,6 +27,7 @@ func (f *fitter) report(out *solver.Results) {
 	}
 	f.reportDerivatives(out)
 	f.write(out, out.Bandwidth, 0, f.q.bandwidth)
+	f.write(out, out.WeightSum, 0, ones)
 	if want.Has(solver.WantNEff) {
 		var rows vec
 		for lane, total := range f.total {

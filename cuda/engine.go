@@ -107,9 +107,37 @@ func (c call) solveIfOpen(ctx context.Context, b *solver.Batch, smoothers ...sol
 	c.inUse.RLock()
 	defer c.inUse.RUnlock()
 	if c.closed {
-		return nil, errors.New("the CUDA engine is closed")
+		return nil, solver.ErrClosed
 	}
-	return c.solve(ctx, b, smoothers...)
+	if slices.ContainsFunc(smoothers, solver.Smoother.Kriging) {
+		return nil, errors.ErrUnsupported
+	}
+	const onHost = solver.WantVariance | solver.WantWeightSum
+	want := c.want
+	c.want &^= onHost
+	all, err := c.solve(ctx, b, smoothers...)
+	for _, results := range all {
+		rest := solver.NewResults(b.Len, 0, 0, want&onHost)
+		results.Variance, results.WeightSum = rest.Variance, rest.WeightSum
+		for q := range results.WeightSum {
+			if results.Status[q].HasValue() {
+				results.WeightSum[q] = 1
+			}
+		}
+	}
+	return all, err
+}
+
+func (e *engine) With(o solver.Observations) (solver.Engine, error) {
+	p, err := e.Problem().With(o)
+	if err != nil {
+		return nil, err
+	}
+	return e.Open(p)
+}
+
+func (e *engine) Nearest(context.Context, *solver.Batch, int) (*solver.Neighbors, error) {
+	return nil, errors.ErrUnsupported
 }
 
 func (c call) solve(ctx context.Context, b *solver.Batch, smoothers ...solver.Smoother) ([]*solver.Results, error) {

@@ -44,7 +44,7 @@ func (c *chunk) describe() {
 	job.shared_workspace, job.checkpoint_bytes = flag(c.workspaceBytes() <= sharedBytes), C.int32_t(c.checkpointBytes())
 	job.search_allowance = c.allowance(c.searchOperations(), lanes)
 	job.fit_allowance = c.allowance(c.fitOperations(), c.fitsPerWarp())
-	for o, output := range c.results.Outputs() {
+	for o, output := range c.results.Outputs()[:len(job.first_plane)] {
 		if job.first_plane[o] = -1; len(output.Planes) > 0 {
 			job.first_plane[o] = job.planes
 			job.planes += C.int32_t(len(output.Planes) / c.results.Len)

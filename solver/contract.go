@@ -4,6 +4,7 @@ package solver
 
 import (
 	"context"
+	"errors"
 
 	"github.com/gclpr/gclpr/kernels"
 )
@@ -20,7 +21,7 @@ const (
 // Thresholds of the estimator.
 const (
 	// NegligibleWeight is the share of a window's largest weight at or below
-	// which a weight is zero.
+	// which a weight is zero. In kriging it is the weight itself.
 	NegligibleWeight = 1e-16
 	// PivotTolerance is the share of its diagonal entry that a Cholesky pivot
 	// must exceed for its term to be kept.
@@ -38,12 +39,23 @@ type Backend interface {
 	Open(p *Problem) (Engine, error)
 }
 
+// ErrClosed is what a closed engine answers.
+var ErrClosed = errors.New("the engine is closed")
+
 // Engine answers queries on one problem. It is safe for concurrent use, and a
 // query's result does not depend on the rest of its batch beyond rounding.
 type Engine interface {
 	// Solve returns one Results for each smoother. Smoothers given together
 	// may share their search. A batch may have any size, zero included.
+	// It refuses what Problem.CheckSmoothers does.
 	Solve(ctx context.Context, b *Batch, want Want, smoothers ...Smoother) ([]*Results, error)
+	// Nearest returns each query's k nearest rows in D. Of rows at one distance,
+	// the lowest come first.
+	Nearest(ctx context.Context, b *Batch, k int) (*Neighbors, error)
+	// With returns an engine on the same index, with other observations. Each
+	// engine is closed on its own, in any order.
+	With(o Observations) (Engine, error)
+	// Close makes the other methods return ErrClosed. It may be called again.
 	Close() error
 }
 
@@ -100,6 +112,12 @@ type Smoother struct {
 	Bandwidth float64
 	Ridge     float64
 	Guard     float64 // infinite is off
+
+	// Correlation, unless zero, selects simple kriging about a mean of 0 in
+	// place of the local polynomial. Of the above, only Neighbors then counts.
+	Correlation kernels.Correlation
+	// Nugget is τ², as a ratio to the variance of the correlated part.
+	Nugget float64
 }
 
 // Cut reports whether the window ends at h.
@@ -108,18 +126,22 @@ func (s Smoother) Cut() bool { return s.Neighbors > 0 || s.Kernel.Compact() }
 // Status says how far to trust a prediction.
 type Status uint8
 
-// The statuses. The last that applies is given.
+// The statuses. An engine gives the last that applies, and never Far.
 const (
 	OK      Status = iota
 	Reduced        // the rank rule dropped a term
 	Guarded        // the prediction was pulled toward the window's mean
 	Empty          // no row has a positive weight
 	Missing        // the query lacks an input
+	Far            // in place of OK: the query is further from the data than any error was measured
+
+	// Statuses is their number.
+	Statuses = iota
 )
 
 func (s Status) String() string {
-	return [...]string{"ok", "reduced", "guarded", "empty", "missing"}[s]
+	return [...]string{"ok", "reduced", "guarded", "empty", "missing", "far"}[s]
 }
 
 // HasValue reports whether a query with this status has a prediction.
-func (s Status) HasValue() bool { return s < Empty }
+func (s Status) HasValue() bool { return s != Empty && s != Missing }

@@ -13,8 +13,8 @@ type Window struct {
 	Bandwidth float64
 	// Members are the rows with a positive weight.
 	Members []Member
-	// Condition is the condition number of the kept terms' Gram matrix, scaled
-	// to a unit diagonal.
+	// Condition is the condition number of the kept terms' Gram matrix, or of
+	// kriging's correlation matrix, scaled to a unit diagonal.
 	Condition float64
 	// Borderline says that a pivot or the guard's M lies within rounding of
 	// its threshold, so that back ends may differ on the status.
@@ -25,7 +25,7 @@ type Window struct {
 type Member struct {
 	Row      int
 	Distance float64 // D
-	Kernel   float64 // K(D/h)
+	Kernel   float64 // K(D/h), or in kriging ρ(D)
 	// Factors has each context's weight, which is 1 for a joined one.
 	Factors []float64
 	// Weight is w/Σw.

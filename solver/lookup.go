@@ -55,7 +55,7 @@ func buildLookup(index int, c Context, space kernels.Lookup, encode func([]Colum
 		context: index, source: c, space: space, encode: encode,
 	}
 	l.Rest = l.cost(space.Rest())
-	_, l.Single = space.(interface{ OnlyStart() })
+	l.Single = isCategory(space)
 	for row, code := range l.Codes {
 		if code == kernels.NoCode { // such rows share one further code, which no walk reaches
 			l.Codes[row], l.Count = int32(space.Codes()), space.Codes()+1

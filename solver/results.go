@@ -20,7 +20,9 @@ const (
 	WantR2
 	WantLeverage
 	WantDensity
-	WantAll = WantDensity<<1 - 1
+	WantVariance
+	WantWeightSum
+	WantAll = WantWeightSum<<1 - 1
 )
 
 // Has reports whether any of the given outputs is wanted.
@@ -29,7 +31,7 @@ func (w Want) Has(outputs Want) bool { return w&outputs != 0 }
 // Results holds a batch's outputs in planes of one number a query. An output
 // that was not wanted is nil. NaN stands for no value: in every output of a
 // query that is Missing or Empty, and for a term that was dropped or lies
-// beyond the degree.
+// beyond the degree. Kriging has no Hessian, Noise, R2 or Density.
 type Results struct {
 	Len    int
 	Status []Status
@@ -42,9 +44,9 @@ type Results struct {
 	Hessian []float64
 	// WeightNorm is the norm of the equivalent weights, guard included.
 	WeightNorm []float64
-	// NEff is (Σw)²/Σw².
+	// NEff is (Σw)²/Σw². In kriging it is (Σλ)²/max(Σλ², NegligibleWeight²).
 	NEff []float64
-	// Bandwidth is h.
+	// Bandwidth is h. In kriging it is infinite if no row lies beyond the k-th.
 	Bandwidth []float64
 	// Noise has a plane a target: Σw·v/Σw over Problem.Variances.
 	Noise []float64
@@ -59,6 +61,11 @@ type Results struct {
 	// Density has a plane a target: Σw·exp(−((y − y₀)/b)²/2)/Σw, where y₀ is
 	// the target at Batch.Rows and b is from Batch.DensityWidths.
 	Density []float64
+	// Variance is the kriging variance 1 − λᵀρ, without the query's own nugget.
+	// A local polynomial has none.
+	Variance []float64
+	// WeightSum is the sum of the equivalent weights: 1 for a local polynomial.
+	WeightSum []float64
 }
 
 // NewResults allocates the wanted outputs, with every query Missing.
@@ -83,6 +90,8 @@ func NewResults(queries, features, targets int, want Want) *Results {
 		R2:         planes(WantR2, targets),
 		Leverage:   planes(WantLeverage, 1),
 		Density:    planes(WantDensity, targets),
+		Variance:   planes(WantVariance, 1),
+		WeightSum:  planes(WantWeightSum, 1),
 	}
 }
 
@@ -102,7 +111,7 @@ func (r *Results) Outputs() []Output {
 	return []Output{
 		{"value", r.Value}, {"gradient", r.Gradient}, {"hessian", r.Hessian}, {"weight_norm", r.WeightNorm},
 		{"n_eff", r.NEff}, {"bandwidth", r.Bandwidth}, {"noise", r.Noise}, {"slope_norm", r.SlopeNorm},
-		{"r2", r.R2}, {"leverage", r.Leverage}, {"density", r.Density},
+		{"r2", r.R2}, {"leverage", r.Leverage}, {"density", r.Density}, {"variance", r.Variance}, {"weight_sum", r.WeightSum},
 	}
 }
 

@@ -28,6 +28,19 @@ func SolveOnce(ctx context.Context, backend Backend, p *Problem, b *Batch, want 
 	if err != nil {
 		return nil, err
 	}
+	return solveAndClose(ctx, engine, b, want, s)
+}
+
+// SolveWith solves one batch on an engine's index, with other observations.
+func SolveWith(ctx context.Context, engine Engine, o Observations, b *Batch, want Want, s Smoother) (*Results, error) {
+	changed, err := engine.With(o)
+	if err != nil {
+		return nil, err
+	}
+	return solveAndClose(ctx, changed, b, want, s)
+}
+
+func solveAndClose(ctx context.Context, engine Engine, b *Batch, want Want, s Smoother) (*Results, error) {
 	defer engine.Close()
 	results, err := engine.Solve(ctx, b, want, s)
 	if err != nil {
@@ -50,10 +63,15 @@ func (p *Problem) Reweighted(robust []float64) *Problem {
 
 // BisquareWeights returns loess's robust weights for a problem of one target.
 func BisquareWeights(ctx context.Context, backend Backend, p *Problem, s Smoother) ([]float64, error) {
+	engine, err := backend.Open(p)
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Close()
 	robust := ones(p.Rows())
 	everyRow := p.AtRows(array.Sequence(0, p.Rows()))
 	for range bisquareRounds {
-		fitted, err := SolveOnce(ctx, backend, p.Reweighted(robust), everyRow, 0, s)
+		fitted, err := SolveWith(ctx, engine, p.Reweighted(robust).Observations(), everyRow, 0, s)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +80,8 @@ func BisquareWeights(ctx context.Context, backend Backend, p *Problem, s Smoothe
 			break
 		}
 		for row, residual := range residuals {
-			if robust[row] = 1; !math.IsNaN(residual) {
+			robust[row] = 1
+			if !math.IsNaN(residual) {
 				robust[row] = max(bisquareFloor, kernels.Bisquare.Weight(residual/(6*median)))
 			}
 		}
@@ -73,23 +92,29 @@ func BisquareWeights(ctx context.Context, backend Backend, p *Problem, s Smoothe
 // DensityWeights returns, for a problem of one target, weights that follow the
 // density of each row's target among its neighbours' targets.
 func DensityWeights(ctx context.Context, backend Backend, p *Problem, s Smoother) ([]float64, error) {
-	robust := ones(p.Rows())
-	others := p.LeavingOut(array.Sequence(0, p.Rows()))
-	fitted, err := SolveOnce(ctx, backend, p, others, 0, s)
+	engine, err := backend.Open(p)
 	if err != nil {
 		return nil, err
 	}
-	_, median := absoluteResiduals(p.Targets[0], fitted.Value)
+	defer engine.Close()
+	robust := ones(p.Rows())
+	others := p.LeavingOut(array.Sequence(0, p.Rows()))
+	fitted, err := engine.Solve(ctx, others, 0, s)
+	if err != nil {
+		return nil, err
+	}
+	_, median := absoluteResiduals(p.Targets[0], fitted[0].Value)
 	width := 3 * MADToDeviation * median
 	if !(width > exactFit*stat.StdDev(p.Targets[0], nil)) || constant(p.Targets[0]) {
 		return robust, nil
 	}
 	others.DensityWidths = []float64{width}
 	s.Degree = 0 // the density needs only the window
-	if fitted, err = SolveOnce(ctx, backend, p, others, WantDensity, s); err != nil {
+	fitted, err = engine.Solve(ctx, others, WantDensity, s)
+	if err != nil {
 		return nil, err
 	}
-	for row, density := range fitted.Density {
+	for row, density := range fitted[0].Density {
 		if !math.IsNaN(density) {
 			robust[row] = max(densityFloor, density)
 		}

@@ -3,7 +3,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"errors"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -126,6 +125,18 @@ func (e *autoEngine) Solve(
 	return e.cpu.Solve(ctx, b, want, smoothers...)
 }
 
+func (e *autoEngine) Nearest(ctx context.Context, b *solver.Batch, k int) (*solver.Neighbors, error) {
+	return e.cpu.Nearest(ctx, b, k)
+}
+
+func (e *autoEngine) With(o solver.Observations) (solver.Engine, error) {
+	p, err := e.problem.With(o)
+	if err != nil {
+		return nil, err
+	}
+	return e.auto.Open(p)
+}
+
 func (e *autoEngine) Close() error {
 	// A broken device cannot free its memory, but has spoilt no result.
 	if err := e.gpu.Close(); err != nil {
@@ -155,13 +166,24 @@ func (e *lazyEngine) Solve(
 	ctx context.Context, b *solver.Batch, want solver.Want, smoothers ...solver.Smoother,
 ) ([]*solver.Results, error) {
 	if e.closed.Load() {
-		return nil, errors.New("the engine is closed")
+		return nil, solver.ErrClosed
 	}
 	engine, err := e.open()
 	if err != nil {
 		return nil, err
 	}
 	return engine.Solve(ctx, b, want, smoothers...)
+}
+
+func (e *lazyEngine) Nearest(ctx context.Context, b *solver.Batch, k int) (*solver.Neighbors, error) {
+	if e.closed.Load() {
+		return nil, solver.ErrClosed
+	}
+	engine, err := e.open()
+	if err != nil {
+		return nil, err
+	}
+	return engine.Nearest(ctx, b, k)
 }
 
 func (e *lazyEngine) Close() error {

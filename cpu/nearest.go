@@ -1,0 +1,81 @@
+package cpu
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/solver"
+)
+
+func (e *engine) Nearest(ctx context.Context, b *solver.Batch, k int) (*solver.Neighbors, error) {
+	if err := e.usable(ctx); err != nil {
+		return nil, err
+	}
+	neighbors, err := solver.NewNeighbors(b.Len, k)
+	if err != nil {
+		return nil, err
+	}
+	queries := e.plan.Queries(b)
+	j := e.newJob(queries, 0, solver.Smoother{Neighbors: k})
+	j.neighbors = neighbors
+	if err := e.run(ctx, queries, j); err != nil {
+		return nil, err
+	}
+	return neighbors, nil
+}
+
+// neighbor is a row of the plan, with its D².
+type neighbor struct {
+	square float64
+	row    int32
+}
+
+// listNearest writes each lane's nearest candidates.
+func (q *quad) listNearest(out *solver.Neighbors) {
+	var r ranks
+	survey(q.squares, &r)
+	if out.K == 1 {
+		q.listFirst(out, &r.low)
+		return
+	}
+	q.selector.lower(q.squares, out.K, &r)
+	for lane, query := range q.queries {
+		found := q.found[:0]
+		for slot := range q.squares {
+			if square := q.squares[slot][lane]; square <= r.high[lane] {
+				found = append(found, neighbor{square, q.original[q.candidates.row(slot, lane)]})
+			}
+		}
+		slices.SortFunc(found, func(a, b neighbor) int {
+			if a.square != b.square {
+				return 2*count(a.square > b.square) - 1
+			}
+			return cmp.Compare(a.row, b.row)
+		})
+		rows, distances := out.Of(int(query))
+		for i, n := range found[:min(len(found), out.K)] {
+			rows[i] = n.row
+			distances[i] = math.Sqrt(n.square)
+		}
+		q.found = found
+	}
+}
+
+// listFirst writes each lane's lowest row among those at its smallest D².
+func (q *quad) listFirst(out *solver.Neighbors, smallest *vec) {
+	for lane, query := range q.queries {
+		if math.IsInf(smallest[lane], 1) {
+			continue
+		}
+		first, wanted := uint32(math.MaxUint32), math.Float64bits(smallest[lane])
+		for slot := range q.squares {
+			// All ones for the other slots, since a branch would mispredict.
+			other := uint32(count(math.Float64bits(q.squares[slot][lane]) == wanted) - 1)
+			first = min(first, uint32(q.original[q.candidates.row(slot, lane)])|other)
+		}
+		out.Rows[query] = int32(first)
+		out.Distances[query] = math.Sqrt(smallest[lane])
+	}
+}
