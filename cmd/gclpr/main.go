@@ -13,10 +13,20 @@ import (
 )
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal lets the command tidy up; a second one kills it.
+	os.Exit(run(untilSignalled(), os.Args[1:]))
+}
+
+// untilSignalled returns a context that ends at the first signal, so that the
+// command can tidy up. A second interrupt kills it. A second hang-up does not,
+// since a closing terminal may send two, and under nohup none counts.
+func untilSignalled() context.Context {
+	ctx := context.Background()
+	if !signal.Ignored(syscall.SIGHUP) {
+		ctx, _ = signal.NotifyContext(ctx, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(run(ctx, os.Args[1:]))
+	return ctx
 }
 
 // run executes one command line and returns the exit status.

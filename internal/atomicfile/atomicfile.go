@@ -3,7 +3,6 @@
 package atomicfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/natefinch/atomic"
+
+	"github.com/gclpr/gclpr/internal/filelock"
 )
 
 // File is an output in the making. Defer Abort as soon as Create succeeds, and
@@ -58,10 +59,8 @@ func create(path string) (*File, error) {
 	return f, err
 }
 
-// createBeside avoids os.CreateTemp, whose mode 0600 ignores the user's umask.
 func createBeside(path, target string) (*File, error) {
-	name := filepath.Join(filepath.Dir(target), ".gclpr-"+rand.Text()[:12]+".tmp")
-	temp, err := os.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	temp, err := createTemporary(target)
 	return &File{File: temp, path: path, target: target}, err
 }
 
@@ -93,10 +92,7 @@ func (f *File) Commit() error {
 	}
 	err := f.Sync()
 	if err == nil {
-		err = f.Close()
-	}
-	if err == nil {
-		err = atomic.ReplaceFile(f.Name(), f.target)
+		err = filelock.Release(f.File, func() error { return atomic.ReplaceFile(f.Name(), f.target) })
 	}
 	f.done = err == nil
 	return describe(f.path, err)

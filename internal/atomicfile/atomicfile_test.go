@@ -71,3 +71,24 @@ func TestErrorsNameTheOutput(t *testing.T) {
 	_, err = Create(dir)
 	assert.ErrorContains(t, err, "cannot write "+dir)
 }
+
+func TestALaterRunRemovesOnlyWhatAKilledOneLeft(t *testing.T) {
+	dir := t.TempDir()
+	living, err := Create(filepath.Join(dir, "living.csv"))
+	require.NoError(t, err)
+	killed, err := Create(filepath.Join(dir, "killed.csv"))
+	require.NoError(t, err)
+	require.NoError(t, killed.Close())
+	elsewhere := func(output string) string {
+		path := filepath.Join(dir, temporaryPrefix+digest("another machine")+"-"+digest(output)+"-X"+temporarySuffix)
+		require.NoError(t, os.WriteFile(path, nil, 0o600))
+		return path
+	}
+	sameOutput, otherOutput := elsewhere("out.csv"), elsewhere("other.csv")
+
+	require.NoError(t, Write(filepath.Join(dir, "out.csv"), writing("new", nil)))
+	assert.NoFileExists(t, killed.Name())
+	assert.NoFileExists(t, sameOutput)
+	assert.FileExists(t, otherOutput)
+	require.NoError(t, living.Commit())
+}

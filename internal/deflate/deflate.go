@@ -95,8 +95,8 @@ func distanceSymbol(distance int) (symbol int, extra bitField) {
 func adler32(words []uint64) uint32 {
 	const modulus, alternate, wordsPerReduction = 65521, 0x00ff00ff00ff00ff, 1 << 20
 	a, b := uint64(1), uint64(0)
-	for part := range slices.Chunk(words, wordsPerReduction) {
-		for _, word := range part {
+	for first := 0; first < len(words); first += wordsPerReduction {
+		for _, word := range words[first:min(first+wordsPerReduction, len(words))] {
 			even, odd := word&alternate, word>>8&alternate
 			b += wordBytes*a + (even*0x0008000600040002+odd*0x0007000500030001)>>48
 			a += (even + odd) * 0x0001000100010001 >> 48

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/internal/gdaltest"
-	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
@@ -75,7 +74,7 @@ func TestGDALReadsWhatWeWrite(t *testing.T) {
 func TestGDALKnowsOurCRS(t *testing.T) {
 	h := testHeader(2, 2)
 	for _, code := range []uint16{4326, 7844, 4087, 2056} {
-		h.CRS = raster.EPSG(code)
+		h.CRS = epsg(code)
 		require.Equal(t, gdaltest.Run(t, "gdalsrsinfo", "-o", "proj4", h.CRS.String()),
 			gdaltest.Run(t, "gdalsrsinfo", "-o", "proj4", writeSurface(t, h, false)))
 	}

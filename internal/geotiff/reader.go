@@ -22,6 +22,7 @@ type Reader struct {
 	Path  string
 	Bands int // in the file, not counting an alpha band
 
+	longitudes            bool
 	files                 []io.Closer
 	values                *plane
 	validity              *plane // an alpha band or a mask, or nil
@@ -45,6 +46,12 @@ func Open(path string, band int) (*Reader, error) {
 		return nil, err
 	}
 	return r, nil
+}
+
+// AssumeDegrees takes a raster that states no CRS to be in longitude and latitude,
+// if it could be. Call it before sampling.
+func (r *Reader) AssumeDegrees() {
+	r.longitudes = r.longitudes || len(r.CRS) == 0 && r.CouldBeDegrees()
 }
 
 // Close closes the raster.
@@ -84,7 +91,7 @@ func newReader(src io.ReaderAt, size int64, band int) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{Georeference: ref, Bands: d.number(tagSamplesPerPixel, 1), noData: math.NaN(), scale: 1}
+	r := &Reader{Georeference: ref, longitudes: ref.CRS.Geographic(), Bands: d.number(tagSamplesPerPixel, 1), noData: math.NaN(), scale: 1}
 	if r.values, err = newPlane(d, band); err != nil {
 		return nil, err
 	}
@@ -167,7 +174,7 @@ func (r *Reader) Lattice(xs, ys []float64) ([]float64, error) {
 }
 
 func (r *Reader) sample(read func(p *plane, cols, rows []int, out []float64) error, xs, ys []float64, n int) ([]float64, error) {
-	cols, rows := r.Locate(xs, ys)
+	cols, rows := r.Locate(xs, ys, r.longitudes)
 	out := slices.Repeat([]float64{math.NaN()}, n)
 	if err := read(r.values, cols, rows, out); err != nil {
 		return nil, inFile(r.Path, err)
@@ -191,14 +198,14 @@ func (r *Reader) sample(read func(p *plane, cols, rows []int, out []float64) err
 
 // Overlaps reports whether any point of the lattice lies in the raster.
 func (r *Reader) Overlaps(xs, ys []float64) bool {
-	cols, rows := r.Locate(xs, ys)
+	cols, rows := r.Locate(xs, ys, r.longitudes)
 	return slices.Max(cols) >= 0 && slices.Max(rows) >= 0
 }
 
 // Fingerprint changes whenever Lattice(xs, ys) could. It reads only the blocks
 // under the lattice, and does not depend on the file's name or date.
 func (r *Reader) Fingerprint(xs, ys []float64) (string, error) {
-	cols, rows := r.Locate(xs, ys)
+	cols, rows := r.Locate(xs, ys, r.longitudes)
 	sum := sha256.New()
 	fmt.Fprintln(sum, r.Width, r.Height, r.X0, r.Y0, r.DX, r.DY, r.CRS, r.noData, r.scale, r.offset)
 	for _, p := range []*plane{r.values, r.validity} {

@@ -71,7 +71,7 @@ func TestEdgesBelongToTheRasterAndNothingBeyond(t *testing.T) {
 
 func TestLongitudesWrap(t *testing.T) {
 	h := testHeader(36, 1)
-	h.Georeference = raster.Georeference{Geometry: raster.FromBounds(0, 0, 360, 10, 36, 1), CRS: raster.EPSG(4326)}
+	h.Georeference = raster.Georeference{Geometry: raster.FromBounds(0, 0, 360, 10, 36, 1), CRS: raster.WGS84}
 	r, want := readAll(t, writeSurface(t, h, false), 0)
 	got, err := r.Points([]float64{-5, 355}, []float64{5, 5})
 	require.NoError(t, err)

@@ -2,6 +2,7 @@ package geotiff
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -13,10 +14,18 @@ import (
 	"github.com/gclpr/gclpr/internal/tilestore"
 )
 
+func epsg(code uint16) raster.CRS {
+	crs, err := raster.ParseCRS(fmt.Sprint(code))
+	if err != nil {
+		panic(err)
+	}
+	return crs
+}
+
 func testHeader(width, height int) tilestore.Header {
 	return tilestore.Header{
 		Layout: tilestore.Layout{
-			Georeference: raster.Georeference{Geometry: raster.FromBounds(500000, 4000000, 500000+30*float64(width), 4000000+20*float64(height), width, height), CRS: raster.EPSG(32633)},
+			Georeference: raster.Georeference{Geometry: raster.FromBounds(500000, 4000000, 500000+30*float64(width), 4000000+20*float64(height), width, height), CRS: epsg(32633)},
 			Bands:        []raster.Band{{Name: "prediction"}, {Name: `a<b & "c"`}, {Name: "status", Codes: []string{"ok", "odd"}}},
 		},
 		Sources: map[string]string{"model": "1"},

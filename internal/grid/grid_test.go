@@ -2,6 +2,7 @@ package grid
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -114,6 +115,14 @@ func content(t *testing.T, path string) string {
 	return string(data)
 }
 
+func epsg(code uint16) raster.CRS {
+	crs, err := raster.ParseCRS(fmt.Sprint(code))
+	if err != nil {
+		panic(err)
+	}
+	return crs
+}
+
 func constant(v float64) func(x, y float64) float64 {
 	return func(float64, float64) float64 { return v }
 }
@@ -162,7 +171,7 @@ func TestACoarseModelPredictsOnAFineRaster(t *testing.T) {
 		}
 		return math.Sin(200 * x * y)
 	}
-	fine := raster.Georeference{Geometry: raster.FromBounds(0, 0, 1, 1, 300, 280), CRS: raster.EPSG(2056)}
+	fine := raster.Georeference{Geometry: raster.FromBounds(0, 0, 1, 1, 300, 280), CRS: epsg(2056)}
 	job := testJob(t, "out.tif", 1, 1)
 	job.Like = writeRaster(t, fine, terrain)
 	job.Fixed, job.Rasters = nil, []Raster{{Column: "Height", Path: job.Like}}
@@ -255,7 +264,7 @@ func TestTablesHoldEveryCellInFullPrecision(t *testing.T) {
 func TestAllCRSsMustAgree(t *testing.T) {
 	job := testJob(t, "out.tif", 4, 4)
 	in := func(code uint16) []Raster {
-		return []Raster{{Column: "height", Path: writeRaster(t, raster.Georeference{Geometry: job.Geometry, CRS: raster.EPSG(code)}, constant(1))}}
+		return []Raster{{Column: "height", Path: writeRaster(t, raster.Georeference{Geometry: job.Geometry, CRS: epsg(code)}, constant(1))}}
 	}
 	spec := planeSpec("z")
 	fitted, err := OpenCovariates(spec, "x", "y", in(2056), t.Errorf)
@@ -264,10 +273,10 @@ func TestAllCRSsMustAgree(t *testing.T) {
 	require.NoError(t, fitted.Close())
 	job.Model = fit(t, stations(), spec)
 	run(t, job)
-	require.Equal(t, raster.EPSG(2056), checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) }).CRS)
+	require.Equal(t, epsg(2056), checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) }).CRS)
 
 	for _, change := range []func(*Job){
-		func(j *Job) { j.CRS = raster.EPSG(3035) },
+		func(j *Job) { j.CRS = epsg(3035) },
 		func(j *Job) { j.Like = in(3035)[0].Path },
 		func(j *Job) { j.Mask = in(3035)[0].Path },
 		func(j *Job) { j.Fixed, j.Rasters = nil, in(3035) },

@@ -110,7 +110,7 @@ func (r *runner) openSources() (err error) {
 }
 
 func (r *runner) openMask(frame *frame) (err error) {
-	if r.mask, err = mask.Open(r.Mask, r.Geometry); err != nil {
+	if r.mask, err = mask.Open(r.Mask, r.Geometry, frame.degrees); err != nil {
 		return err
 	}
 	if err := frame.admit(r.Mask, r.mask.CRS()); err != nil {

@@ -16,6 +16,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/gclpr/gclpr/internal/filelock"
 )
 
 const (
@@ -30,12 +32,7 @@ const (
 	flushBytes = 64 << 20
 )
 
-var (
-	// ErrBusy means that another process has the journal open.
-	ErrBusy = errors.New("another run is writing it")
-
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-)
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Scan calls visit with each intact record and the offset of its payload,
 // which is valid only during the call. It stops at the first torn or damaged
@@ -85,29 +82,13 @@ func Open(path string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := claim(f); err != nil {
+	if err := filelock.Claim(f); err != nil {
 		f.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	j := &Journal{file: f}
 	j.flushing.SetLimit(1)
 	return j, nil
-}
-
-// claim locks f, and checks that the last holder did not publish or remove it
-// between our opening it and our getting the lock.
-func claim(f *os.File) error {
-	if err := lock(f); err != nil {
-		return err
-	}
-	held, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	if named, err := os.Stat(f.Name()); err != nil || !os.SameFile(held, named) {
-		return ErrBusy
-	}
-	return nil
 }
 
 // File gives read access to the records.
@@ -178,12 +159,12 @@ func (j *Journal) Publish(prefix [PrefixSize]byte, trailer []byte, name string) 
 	if err := errors.Join(j.flushing.Wait(), j.file.Sync()); err != nil {
 		return err
 	}
-	return release(j.file, func() error { return os.Rename(j.file.Name(), name) })
+	return filelock.Release(j.file, func() error { return os.Rename(j.file.Name(), name) })
 }
 
 // Remove deletes the journal.
 func (j *Journal) Remove() error {
-	return release(j.file, func() error { return os.Remove(j.file.Name()) })
+	return filelock.Release(j.file, func() error { return os.Remove(j.file.Name()) })
 }
 
 // Close gives up the lock and keeps the file for a later run.

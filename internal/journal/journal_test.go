@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/gclpr/gclpr/internal/filelock"
 )
 
 func reopen(t *testing.T, path string) (*Journal, []string) {
@@ -77,11 +79,11 @@ func TestOneWriterAtATime(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	first, _ := reopen(t, path)
 	_, err := Open(path)
-	require.ErrorIs(t, err, ErrBusy)
+	require.ErrorIs(t, err, filelock.ErrBusy)
 
 	late, err := os.OpenFile(path, os.O_RDWR, 0)
 	require.NoError(t, err)
 	defer late.Close()
 	require.NoError(t, first.Publish([PrefixSize]byte{}, nil, path+".done"))
-	require.ErrorIs(t, claim(late), ErrBusy, "a published file must not be taken for the journal")
+	require.ErrorIs(t, filelock.Claim(late), filelock.ErrBusy, "a published file must not be taken for the journal")
 }

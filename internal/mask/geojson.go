@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gclpr/gclpr/internal/memory"
 	"github.com/gclpr/gclpr/internal/raster"
 )
 
@@ -28,22 +29,41 @@ type object struct {
 	CRS struct{ Properties struct{ Name string } }
 }
 
-func readPolygons(path string, grid raster.Geometry) (Mask, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > MaxGeoJSONBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MB for GeoJSON; burn it into a raster with gdal_rasterize", path, MaxGeoJSONBytes>>20)
+func readPolygons(path string, grid raster.Geometry, degrees bool) (Mask, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	mask, err := parsePolygons(data, grid)
+	mask, err := parsePolygons(data, grid, degrees)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return mask, nil
 }
 
-func parsePolygons(data []byte, grid raster.Geometry) (*polygons, error) {
+func checkSize(path string) error {
+	const (
+		cure = "burn it into a raster with gdal_rasterize"
+		// The text, two copies of it, the points and the edges, for each byte of the file.
+		memoryPerByte = 5
+	)
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if info.Size() > MaxGeoJSONBytes {
+		return fmt.Errorf("%s is over the limit of %d MB for GeoJSON; %s", path, MaxGeoJSONBytes>>20, cure)
+	}
+	if err := memory.Check(path, memoryPerByte*float64(info.Size())); err != nil {
+		return fmt.Errorf("%w: %s", err, cure)
+	}
+	return nil
+}
+
+func parsePolygons(data []byte, grid raster.Geometry, degrees bool) (*polygons, error) {
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
@@ -59,10 +79,14 @@ func parsePolygons(data []byte, grid raster.Geometry) (*polygons, error) {
 	if len(shapes) == 0 {
 		return nil, errors.New("it holds no Polygon or MultiPolygon, and only those have an inside")
 	}
-	mask := newPolygons(shapes, grid)
+	crs, err := parseCRSName(root.CRS.Properties.Name)
+	if err != nil {
+		return nil, err
+	}
+	mask := newPolygons(shapes, grid, degrees || crs.Geographic())
+	mask.crs = crs
 	mask.fingerprint = fmt.Sprintf("%x", sha256.Sum256(data))
-	mask.crs, err = parseCRSName(root.CRS.Properties.Name)
-	return mask, err
+	return mask, nil
 }
 
 // collect gathers the polygons, and passes over points and lines.
@@ -98,7 +122,7 @@ func parseCRSName(name string) (raster.CRS, error) {
 	}
 	crs, err := raster.ParseCRS(code)
 	if err != nil || !strings.Contains(strings.ToUpper(name), "EPSG") {
-		return nil, fmt.Errorf("its CRS %q is no EPSG code; delete its \"crs\" member if it is in the grid's coordinates", name)
+		return nil, fmt.Errorf("its CRS %q is no EPSG code of a map; delete its \"crs\" member if it is in the grid's coordinates", name)
 	}
 	return crs, nil
 }

@@ -26,16 +26,20 @@ type Mask interface {
 }
 
 // Open reads a .geojson or .json file as polygons, and any other as a GeoTIFF.
-func Open(path string, grid raster.Geometry) (Mask, error) {
+// If degrees is set, or the file says so, the grid's x is a longitude.
+func Open(path string, grid raster.Geometry, degrees bool) (Mask, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".geojson", ".json":
-		return readPolygons(path, grid)
+		return readPolygons(path, grid, degrees)
 	case ".shp", ".gpkg", ".kml":
 		return nil, fmt.Errorf("%s: polygons must be GeoJSON; convert them with ogr2ogr -f GeoJSON", path)
 	}
 	r, err := geotiff.Open(path, 0)
 	if err != nil {
 		return nil, err
+	}
+	if degrees {
+		r.AssumeDegrees()
 	}
 	return rasterMask{r, grid}, nil
 }

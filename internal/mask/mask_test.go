@@ -40,7 +40,7 @@ func TestPolygonsAgreeWithAPointByPointTest(t *testing.T) {
 			shapes = append(shapes, orb.Polygon{star(random, centre, 5), star(random, centre, 2)})
 		}
 		w := raster.Window{Col: random.IntN(40), Row: random.IntN(300), Width: 1 + random.IntN(20), Height: 1 + random.IntN(300)}
-		skip, err := newPolygons(shapes, grid).Skip(w)
+		skip, err := newPolygons(shapes, grid, false).Skip(w)
 		require.NoError(t, err)
 		xs, ys := grid.Centres(w)
 		for i := range w.Cells() {
@@ -82,7 +82,7 @@ func TestFormsOfGeoJSON(t *testing.T) {
 		`{"type": "FeatureCollection", "crs": null, "features": [{"geometry": null}, {"geometry": ` + frame + `}]}`,
 		`{"type": "MultiPolygon", "coordinates": [[[[0,0],[3,0],[3,1],[1,1],[1,3],[0,3]]], [[[1,2],[2,2],[2,1],[3,1],[3,3],[1,3]]], [[]]]}`,
 	} {
-		m, err := parsePolygons([]byte(text), smallGrid)
+		m, err := parsePolygons([]byte(text), smallGrid, false)
 		require.NoError(t, err, text)
 		require.Equal(t, "###.. #.#.. ###..", picture(t, m), text)
 	}
@@ -92,8 +92,16 @@ func TestFormsOfGeoJSON(t *testing.T) {
 		`{"type": "LineString", "coordinates": [[0, 0], [1, 1]]}`:     "no Polygon",
 		`{"crs": {"properties": {"name": "ESRI:1234"}}, ` + frame[1:]: "no EPSG code",
 	} {
-		_, err := parsePolygons([]byte(text), smallGrid)
+		_, err := parsePolygons([]byte(text), smallGrid, false)
 		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestLongitudes360ApartAreOnePlace(t *testing.T) {
+	for degrees, want := range map[bool]string{true: "###.. #.#.. ###..", false: ""} {
+		m, err := parsePolygons([]byte(frame), raster.FromBounds(-360, 0, -355, 3, 5, 3), degrees)
+		require.NoError(t, err)
+		require.Equal(t, want, picture(t, m))
 	}
 }
 
@@ -105,7 +113,7 @@ func TestGDALsConversionsGiveTheSameMask(t *testing.T) {
 	gdaltest.Run(t, "ogr2ogr", "-a_srs", "EPSG:2056", in("swiss.geojson"), in("plain.json"))
 	gdaltest.Run(t, "gdal_rasterize", "-q", "-burn", "1", "-ot", "Byte", "-te", "-1", "0", "4", "3", "-tr", "0.25", "0.25", in("swiss.geojson"), in("fine.tif"))
 	for _, name := range []string{"swiss.geojson", "fine.tif"} {
-		m, err := Open(in(name), smallGrid)
+		m, err := Open(in(name), smallGrid, false)
 		require.NoError(t, err)
 		require.Equal(t, "EPSG:2056", m.CRS().String())
 		require.Equal(t, "###.. #.#.. ###..", picture(t, m))

@@ -28,26 +28,43 @@ type edge struct {
 	winding     int32
 }
 
-func newPolygons(shapes orb.MultiPolygon, grid raster.Geometry) *polygons {
+// newPolygons lays the shapes on a grid. With longitudes, a polygon also lies 360
+// to the east and to the west.
+func newPolygons(shapes orb.MultiPolygon, grid raster.Geometry, longitudes bool) *polygons {
 	p := &polygons{bands: make([][]edge, grid.Height/bandRows+1)}
-	inCells := func(at orb.Point) orb.Point {
-		return orb.Point{(at[0]-grid.X0)/grid.DX - 0.5, (at[1]-grid.Y0)/grid.DY - 0.5}
+	shifts := []float64{0}
+	if longitudes {
+		shifts = raster.LongitudeShifts
 	}
+	west, _, east, _ := grid.Bounds()
 	for _, polygon := range shapes {
-		for r, ring := range polygon {
-			if len(ring) < 3 {
-				continue
-			}
-			winding := int32(1)
-			if isHole := r > 0; isHole == (ring.Orientation() == orb.CW) {
-				winding = -1
-			}
-			for i, from := range ring {
-				p.add(inCells(from), inCells(ring[(i+1)%len(ring)]), winding, grid.Height)
+		bound := polygon.Bound()
+		for _, shift := range shifts {
+			if bound.Left()+shift <= east && west <= bound.Right()+shift {
+				p.addPolygon(polygon, shift, grid)
 			}
 		}
 	}
 	return p
+}
+
+func (p *polygons) addPolygon(polygon orb.Polygon, shift float64, grid raster.Geometry) {
+	inCells := func(at orb.Point) orb.Point {
+		return orb.Point{(at[0]+shift-grid.X0)/grid.DX - 0.5, (at[1]-grid.Y0)/grid.DY - 0.5}
+	}
+	for r, ring := range polygon {
+		if len(ring) < 3 {
+			continue
+		}
+		winding := int32(1)
+		isHole := r > 0
+		if isHole == (ring.Orientation() == orb.CW) {
+			winding = -1
+		}
+		for i, from := range ring {
+			p.add(inCells(from), inCells(ring[(i+1)%len(ring)]), winding, grid.Height)
+		}
+	}
 }
 
 func (p *polygons) add(from, to orb.Point, winding int32, height int) {

@@ -3,8 +3,6 @@ package raster
 import (
 	"crypto/sha256"
 	"fmt"
-	"strconv"
-	"strings"
 )
 
 // GeoKeys, and the values of theirs that matter here.
@@ -18,7 +16,6 @@ const (
 
 	modelProjected  = 1
 	modelGeographic = 2
-	firstEPSGCode   = 1024
 	userDefined     = 32767
 )
 
@@ -33,27 +30,6 @@ type GeoKey struct {
 // CRS is a horizontal coordinate reference system, kept as its GeoKeys so that
 // one with no EPSG code can be copied too. It is empty when unknown.
 type CRS []GeoKey
-
-// WGS84 is longitude and latitude as GPS gives them.
-var WGS84 = EPSG(4326)
-
-// EPSG returns the CRS with the given code.
-func EPSG(code uint16) CRS {
-	if isGeographicCode(code) {
-		return CRS{{ID: keyModelType, Short: modelGeographic}, {ID: keyGeographic, Short: code}}
-	}
-	return CRS{{ID: keyModelType, Short: modelProjected}, {ID: keyProjected, Short: code}}
-}
-
-// ParseCRS reads the form EPSG:N.
-func ParseCRS(s string) (CRS, error) {
-	digits, _ := strings.CutPrefix(strings.ToUpper(strings.TrimSpace(s)), "EPSG:")
-	code, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil || code < firstEPSGCode || code >= userDefined {
-		return nil, fmt.Errorf("want EPSG:N with N from %d to %d, such as EPSG:4326", firstEPSGCode, userDefined-1)
-	}
-	return EPSG(uint16(code)), nil
-}
 
 func (c CRS) short(id uint16) uint16 {
 	for _, key := range c {

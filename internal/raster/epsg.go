@@ -1,28 +1,61 @@
 package raster
 
-import "slices"
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
 
-// geographicCodes are ranges that hold every geographic CRS of the EPSG
-// registry, version 10.076, and no projected one. A GeoTIFF has to say which
-// of the two kinds its code is.
-var geographicCodes = [][2]uint16{
-	{3819, 3824}, {3888, 3889}, {3906, 3906}, {4001, 4025}, {4027, 4036}, {4040, 4047}, {4052, 4055}, {4074, 4081},
-	{4120, 4216}, {4218, 4388}, {4463, 4466}, {4469, 4470}, {4472, 4472}, {4475, 4483}, {4490, 4490}, {4555, 4558},
-	{4600, 4646}, {4657, 4765}, {4801, 4811}, {4813, 4821}, {4823, 4824}, {4883, 5013}, {5132, 5132}, {5228, 5233},
-	{5245, 5246}, {5251, 5252}, {5263, 5264}, {5323, 5324}, {5340, 5342}, {5353, 5354}, {5359, 5360}, {5364, 5365},
-	{5370, 5381}, {5392, 5393}, {5451, 5451}, {5464, 5464}, {5467, 5467}, {5488, 5489}, {5524, 5527}, {5545, 5546},
-	{5560, 5561}, {5592, 5593}, {5681, 5681}, {5830, 5830}, {5885, 5886}, {6134, 6135}, {6207, 6207}, {6310, 6311},
-	{6318, 6325}, {6364, 6365}, {6667, 6668}, {6705, 6706}, {6782, 6783}, {6881, 6883}, {6892, 6894}, {6979, 6983},
-	{6986, 6990}, {7034, 7042}, {7072, 7073}, {7084, 7088}, {7133, 7139}, {7372, 7373}, {7657, 7686}, {7797, 7798},
-	{7816, 7816}, {7843, 7844}, {7880, 7881}, {7885, 7886}, {7900, 7931}, {8042, 8043}, {8085, 8086}, {8231, 8255},
-	{8351, 8351}, {8399, 8431}, {8449, 8449}, {8542, 8545}, {8684, 8685}, {8694, 8699}, {8817, 8818}, {8860, 8902},
-	{8906, 8907}, {8916, 8949}, {8972, 9019}, {9053, 9075}, {9139, 9140}, {9147, 9148}, {9152, 9153}, {9183, 9184},
-	{9248, 9248}, {9251, 9251}, {9253, 9253}, {9267, 9267}, {9293, 9294}, {9299, 9299}, {9308, 9309}, {9332, 9333},
-	{9364, 9364}, {9372, 9372}, {9379, 9384}, {9403, 9403}, {9453, 9453}, {9469, 9470}, {9474, 9475}, {9546, 9547},
-	{9695, 9696}, {9701, 9702}, {9739, 9739}, {9754, 9758}, {9763, 9763}, {9776, 9784}, {9866, 9866}, {9871, 9871},
-	{9893, 9893}, {9939, 9939}, {9964, 9964}, {9969, 9969}, {9974, 9974}, {9989, 9990}, {20033, 20041},
+//go:generate sh -c "sqlite3 ${DOLLAR}{PROJ_DATA:?name the folder of proj.db}/proj.db < epsg.sql > epsg.txt"
+
+// registry has a line for each run of codes: the first, the last and their kind.
+// A GeoTIFF has to say whether its code is geographic or projected.
+//
+//go:embed epsg.txt
+var registry string
+
+// WGS84 is longitude and latitude as GPS gives them.
+var WGS84 = geographic(4326)
+
+func geographic(code uint16) CRS {
+	return CRS{{ID: keyModelType, Short: modelGeographic}, {ID: keyGeographic, Short: code}}
 }
 
-func isGeographicCode(code uint16) bool {
-	return slices.ContainsFunc(geographicCodes, func(r [2]uint16) bool { return r[0] <= code && code <= r[1] })
+func projected(code uint16) CRS {
+	return CRS{{ID: keyModelType, Short: modelProjected}, {ID: keyProjected, Short: code}}
+}
+
+// ParseCRS reads the form EPSG:N, for a system in which a map can be drawn.
+func ParseCRS(s string) (CRS, error) {
+	digits, _ := strings.CutPrefix(strings.ToUpper(strings.TrimSpace(s)), "EPSG:")
+	code, err := strconv.Atoi(digits)
+	if err != nil {
+		return nil, errors.New("want EPSG:N, such as EPSG:4326")
+	}
+	switch kind, horizontal := kindOf(code); kind {
+	case "geographic":
+		return geographic(uint16(code)), nil
+	case "projected":
+		return projected(uint16(code)), nil
+	case "compound":
+		return nil, fmt.Errorf("EPSG:%d includes a vertical system; give its horizontal part, EPSG:%d", code, horizontal)
+	case "":
+		return nil, fmt.Errorf("EPSG:%d is no coordinate reference system that gclpr knows; check the code", code)
+	default:
+		return nil, fmt.Errorf("EPSG:%d is a %s system; give the geographic or projected one of the axes", code, kind)
+	}
+}
+
+// kindOf returns nothing for a code that the registry lacks.
+func kindOf(code int) (kind string, horizontal int) {
+	for line := range strings.Lines(registry) {
+		var first, last int
+		fields, _ := fmt.Sscan(line, &first, &last, &kind, &horizontal) // most lines lack the last
+		if fields >= 3 && first <= code && code <= last {
+			return kind, horizontal
+		}
+	}
+	return "", 0
 }

@@ -16,6 +16,8 @@ type Band struct {
 	Name string
 	// Codes names the values 0, 1, ... of a band of classes.
 	Codes []string `json:",omitempty"`
+	// Direction says that the values are bearings, which cannot be averaged.
+	Direction bool `json:",omitempty"`
 }
 
 // Georeference says where on Earth a raster's cells are.
@@ -90,15 +92,16 @@ func (g Geometry) Check() error {
 }
 
 // Locate returns the columns that hold xs and the rows that hold ys, or -1.
-func (r Georeference) Locate(xs, ys []float64) (cols, rows []int) {
-	turns := []float64{0}
-	if r.CRS.Geographic() {
-		turns = append(turns, 360, -360) // longitudes run from -180 or from 0
+// If the xs are longitudes, those 360 apart are one place.
+func (g Geometry) Locate(xs, ys []float64, longitudes bool) (cols, rows []int) {
+	shifts := []float64{0}
+	if longitudes {
+		shifts = LongitudeShifts
 	}
 	cols = make([]int, len(xs))
 	for i, x := range xs {
-		for _, turn := range turns {
-			cols[i] = locate(x+turn, r.X0, r.DX, r.Width)
+		for _, shift := range shifts {
+			cols[i] = locate(x+shift, g.X0, g.DX, g.Width)
 			if cols[i] >= 0 {
 				break
 			}
@@ -106,7 +109,7 @@ func (r Georeference) Locate(xs, ys []float64) (cols, rows []int) {
 	}
 	rows = make([]int, len(ys))
 	for i, y := range ys {
-		rows[i] = locate(y, r.Y0, r.DY, r.Height)
+		rows[i] = locate(y, g.Y0, g.DY, g.Height)
 	}
 	return cols, rows
 }

@@ -17,7 +17,7 @@ func (l Layout) downsample(parent []float32, child node, tile []float32) {
 		for y := 0; y < rows; y += 2 {
 			out := parent[first+corner+y/2*size:][:size/2]
 			upper := tile[first+y*size:][:size]
-			if band.Codes != nil {
+			if band.Codes != nil || band.Direction {
 				sampleRow(out, upper)
 			} else {
 				averageRows(out, upper, tile[first+(y+1)*size:][:size])

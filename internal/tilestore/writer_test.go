@@ -19,7 +19,7 @@ import (
 func testHeader(width, height int) Header {
 	return Header{
 		Layout: Layout{
-			Georeference: raster.Georeference{Geometry: raster.FromBounds(500000, 4000000, 500000+30*float64(width), 4000000+20*float64(height), width, height), CRS: raster.EPSG(32633)},
+			Georeference: raster.Georeference{Geometry: raster.FromBounds(500000, 4000000, 500000+30*float64(width), 4000000+20*float64(height), width, height), CRS: raster.WGS84},
 			Bands:        []raster.Band{{Name: "prediction"}, {Name: `a<b & "c"`}, {Name: "status", Codes: []string{"ok", "odd"}}},
 		},
 		Sources: map[string]string{"model": "1"},

@@ -1,4 +1,4 @@
-package journal
+package filelock
 
 import (
 	"errors"
@@ -7,7 +7,6 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// lock takes a lock that the system drops when the process dies.
 func lock(f *os.File) error {
 	const flags = windows.LOCKFILE_EXCLUSIVE_LOCK | windows.LOCKFILE_FAIL_IMMEDIATELY
 	err := windows.LockFileEx(windows.Handle(f.Fd()), flags, 0, 1, 0, new(windows.Overlapped))
@@ -17,9 +16,9 @@ func lock(f *os.File) error {
 	return err
 }
 
-// release closes f and then renames or removes it. Windows refuses to do
+// Release closes f and then renames or removes it. Windows refuses to do
 // either to an open file, so it cannot be taken from under another run.
-func release(f *os.File, unlink func() error) error {
+func Release(f *os.File, unlink func() error) error {
 	if err := f.Close(); err != nil {
 		return err
 	}

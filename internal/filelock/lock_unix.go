@@ -1,6 +1,6 @@
 //go:build unix
 
-package journal
+package filelock
 
 import (
 	"errors"
@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lock takes a lock that the system drops when the process dies.
 func lock(f *os.File) error {
 	err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {
@@ -22,7 +21,7 @@ func lock(f *os.File) error {
 	return nil
 }
 
-// release renames or removes f while it is still locked, and closes it.
-func release(f *os.File, unlink func() error) error {
+// Release renames or removes f while it is still locked, and closes it.
+func Release(f *os.File, unlink func() error) error {
 	return errors.Join(unlink(), f.Close())
 }
