@@ -2,11 +2,10 @@ package cpu
 
 import (
 	"context"
-	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/gclpr/gclpr/solver"
 )
@@ -86,9 +85,6 @@ func (e *engine) Solve(
 	if err := e.plan.Problem().CheckSmoothers(smoothers...); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(smoothers, solver.Smoother.Kriging) {
-		return nil, errors.ErrUnsupported
-	}
 	results := make([]*solver.Results, len(smoothers))
 	for i := range results {
 		results[i] = solver.NewResults(b.Len, e.plan.Features, len(e.targets), want)
@@ -155,6 +151,16 @@ func inParts(threads, size int, do func(from, to int)) {
 func resized[T any](values []T, length int) []T {
 	if length > cap(values) {
 		return make([]T, length, length+length/4)
+	}
+	return values[:length]
+}
+
+// resizedAligned is like resized, for numbers that must not straddle lines of
+// the cache. The runtime starts every allocation of over 32 KiB on a page.
+func resizedAligned[T any](values []T, length int) []T {
+	const smallestOnAPage = 32<<10 + 1
+	if length > cap(values) {
+		return make([]T, length, max(length, smallestOnAPage/int(unsafe.Sizeof(values[0]))+1))
 	}
 	return values[:length]
 }

@@ -42,6 +42,8 @@ type reach struct {
 // searchKind is equal for smoothers whose windows are nested.
 func searchKind(s solver.Smoother) int {
 	switch {
+	case s.Kriging():
+		return -3
 	case s.Neighbors > 0:
 		return -2
 	case s.Cut():
@@ -75,6 +77,8 @@ func (x *index) jobs(q *solver.Queries, want solver.Want, smoothers []solver.Smo
 func (x *index) newJob(q *solver.Queries, want solver.Want, widest solver.Smoother) *job {
 	j := &job{Queries: q, want: want}
 	switch {
+	case widest.Kriging(): // h is the distance to one row more
+		j.reach.k = min(widest.Neighbors+1, x.plan.Rows)
 	case widest.Neighbors > 0:
 		j.reach.k = min(widest.Neighbors, x.plan.Rows)
 	case widest.Cut():

@@ -48,31 +48,38 @@ func fromBits(a, b, c, d uint64) four {
 // decayGo sets weights to exp(−rate·(value − start)), or to 0 for a value
 // beyond the edge. The edge must come before they underflow.
 func decayGo(weights, values []vec, start, rate, edge, sumOfSquares *vec) {
-	const (
-		step = math.Ln2 / octaveSteps
-		// Adding this rounds to a whole number, and leaves that in the low bits.
-		rounder      = 3 << 51
-		mantissaBits = 52
-	)
 	weights = weights[:len(values)]
 	for lane := range uint(lanes) {
-		from, scale, limit, sum := start[lane], rate[lane]/step, edge[lane], 0.0
+		from, scale, limit, sum := start[lane], rate[lane]/octaveStep, edge[lane], 0.0
 		for i := range values {
 			value := values[i][lane]
-			steps := float64((from - value) * scale)
-			rounded := steps + rounder
-			whole, x := math.Float64bits(rounded), (steps-(rounded-rounder))*step
-			power := math.Float64frombits(octave[whole%octaveSteps] + whole/octaveSteps<<mantissaBits)
-			weight := power + power*(x+x*x*(1.0/2+x*(1.0/6+x*(1.0/24))))
-			weight = math.Float64frombits(bitsIf(weight, value <= limit) & -uint64(count(steps > -(underflow+1)/step)))
-			weights[i][lane], sum = weight, sum+weight*weight
+			steps := (from - value) * scale
+			weight := math.Float64frombits(bitsIf(exponential(steps), value <= limit) & -uint64(count(steps > -(underflow+1)/octaveStep)))
+			weights[i][lane] = weight
+			sum += weight * weight
 		}
 		sumOfSquares[lane] = sum
 	}
 }
 
-// octaveSteps leaves so little for Taylor's series that four terms give it in full.
-const octaveSteps = 256
+const (
+	// octaveSteps leaves so little for Taylor's series that four terms give it in full.
+	octaveSteps = 256
+	octaveStep  = math.Ln2 / octaveSteps
+)
+
+// exponential returns exp(steps·octaveStep), if that is a normal number.
+func exponential(steps float64) float64 {
+	const (
+		// Adding this rounds to a whole number, and leaves that in the low bits.
+		rounder      = 3 << 51
+		mantissaBits = 52
+	)
+	rounded := float64(steps) + rounder
+	whole, x := math.Float64bits(rounded), (steps-(rounded-rounder))*octaveStep
+	power := math.Float64frombits(octave[whole%octaveSteps] + whole/octaveSteps<<mantissaBits)
+	return power + power*(x+x*x*(1.0/2+x*(1.0/6+x*(1.0/24))))
+}
 
 // octave has the bits of 2^(i/octaveSteps).
 var octave = func() (powers [octaveSteps]uint64) {

@@ -29,6 +29,7 @@ type quad struct {
 
 	window
 	fitters [solver.MaxDegree + 1]*fitter
+	kriger  *kriger
 	// Scratch.
 	selector           selector
 	costTable          []vec
@@ -84,10 +85,26 @@ func (q *quad) fit() {
 	if q.job.Exclude != nil {
 		q.leaveOut()
 	}
-	if q.job.neighbors != nil {
+	switch {
+	case q.job.neighbors != nil:
 		q.listNearest(q.job.neighbors)
-		return
+	case q.job.tasks[0].Kriging():
+		q.krigeAll()
+	default:
+		q.fitPolynomials()
 	}
+}
+
+func (q *quad) krigeAll() {
+	if q.kriger == nil {
+		q.kriger = newKriger(q)
+	}
+	for i := range q.job.tasks {
+		q.kriger.krige(&q.job.tasks[i])
+	}
+}
+
+func (q *quad) fitPolynomials() {
 	var f *fitter
 	for i := range q.job.tasks {
 		t := &q.job.tasks[i]

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/solver"
 	"github.com/gclpr/gclpr/solver/solvertest"
@@ -14,7 +16,10 @@ import (
 type nudged struct{ cpu.Reference }
 
 func (n nudged) Open(p *solver.Problem) (solver.Engine, error) {
-	return n.Reference.Open(p.Reweighted(slices.Repeat([]float64{0.7}, p.Rows())))
+	const nudge = 1 + 0x1p-50
+	changed := p.Reweighted(slices.Repeat([]float64{nudge}, p.Rows()))
+	changed.Scales = floats.ScaleTo(make([]float64, len(p.Scales)), nudge, p.Scales)
+	return n.Reference.Open(changed)
 }
 
 func TestReference(t *testing.T) { solvertest.Run(t, nudged{}, cpu.Reference{}) }

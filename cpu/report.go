@@ -119,17 +119,21 @@ func (f *fitter) reportEquivalent(out *solver.Results) {
 		f.writeTargets(out, out.Value, 0, 1, f.dot(f.equivalent, f.q.targets), 1, 0)
 	}
 	if out.Leverage != nil {
-		var leverage vec
-		for lane, query := range f.q.queries {
-			own := f.q.job.Rows[query]
-			for slot := range f.equivalent {
-				if f.q.original[f.q.members.row(slot, lane)] == own {
-					leverage[lane] += f.equivalent[slot][lane]
-				}
+		f.write(out, out.Leverage, 0, f.q.onOwnRow(f.equivalent))
+	}
+}
+
+// onOwnRow returns each query's equivalent weight on the row that it stands for.
+func (q *quad) onOwnRow(equivalent []vec) (leverage vec) {
+	for lane, query := range q.queries {
+		own := q.job.Rows[query]
+		for slot := range equivalent {
+			if q.original[q.members.row(slot, lane)] == own {
+				leverage[lane] += equivalent[slot][lane]
 			}
 		}
-		f.write(out, out.Leverage, 0, leverage)
 	}
+	return leverage
 }
 
 func (f *fitter) reportDerivatives(out *solver.Results) {
@@ -207,11 +211,7 @@ func (f *fitter) density(target int) (density vec) {
 	measure(q.temp, q.members.rows, q.members.shared, q.rulers, 0)
 	var unused vec
 	decay(q.temp, q.temp, &zeros, &halves, &farthestSquare, &unused)
-	var sum four
-	for slot := range q.temp {
-		sum = sum.plus(q.temp[slot].get().times(q.window.weights[slot].get()))
-	}
-	density.set(sum)
+	density = dot(q.temp, q.window.weights)
 	for lane, total := range f.total {
 		density[lane] /= total
 	}

@@ -148,3 +148,43 @@ var _ = factoriseGo // only the assembly calls it
 func substitute(s *system, x []vec)
 
 var _ = substituteGo // only the assembly calls it
+
+//go:noescape
+func correlate(values, squares []vec, correlation int, rate float64)
+
+var _ = correlateGo // only the assembly calls it
+
+//go:noescape
+func gatherScaled(offsets []vec, rows []int32, shared bool, rulers []ruler)
+
+var _ = gatherScaledGo // only the assembly calls it
+
+//go:noescape
+func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []float64)
+
+var _ = pairSquaresGo // only the assembly calls it
+
+//go:noescape
+func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int)
+
+var _ = copyPairsGo // only the assembly calls it
+
+//go:noescape
+func setDiagonal(matrix []tile, squares, weights []vec, t *nuggetTaper)
+
+var _ = setDiagonalGo // only the assembly calls it
+
+//go:noescape
+func cholesky(matrix []tile, blocks int)
+
+var _ = choleskyGo // only the assembly calls it
+
+//go:noescape
+func solveLower(matrix []tile, x []vec)
+
+var _ = solveLowerGo // only the assembly calls it
+
+//go:noescape
+func solveUpper(matrix []tile, x []vec)
+
+var _ = solveUpperGo // only the assembly calls it

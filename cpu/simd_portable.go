@@ -119,3 +119,35 @@ func factorise(s *system) {
 func substitute(s *system, x []vec) {
 	substituteGo(s, x)
 }
+
+func correlate(values, squares []vec, correlation int, rate float64) {
+	correlateGo(values, squares, correlation, rate)
+}
+
+func gatherScaled(offsets []vec, rows []int32, shared bool, rulers []ruler) {
+	gatherScaledGo(offsets, rows, shared, rulers)
+}
+
+func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []float64) {
+	pairSquaresGo(matrix, blocks, points, axes, costs)
+}
+
+func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int) {
+	copyPairsGo(matrix, table, stride, places, common)
+}
+
+func setDiagonal(matrix []tile, squares, weights []vec, t *nuggetTaper) {
+	setDiagonalGo(matrix, squares, weights, t)
+}
+
+func cholesky(matrix []tile, blocks int) {
+	choleskyGo(matrix, blocks)
+}
+
+func solveLower(matrix []tile, x []vec) {
+	solveLowerGo(matrix, x)
+}
+
+func solveUpper(matrix []tile, x []vec) {
+	solveUpperGo(matrix, x)
+}

@@ -50,12 +50,23 @@ func (v *vec) set(x four) { v[0], v[1], v[2], v[3] = x.a, x.b, x.c, x.d }
 func (x four) plus(y four) four  { return four{x.a + y.a, x.b + y.b, x.c + y.c, x.d + y.d} }
 func (x four) minus(y four) four { return four{x.a - y.a, x.b - y.b, x.c - y.c, x.d - y.d} }
 func (x four) times(y four) four { return four{x.a * y.a, x.b * y.b, x.c * y.c, x.d * y.d} }
+func (x four) over(y four) four  { return four{x.a / y.a, x.b / y.b, x.c / y.c, x.d / y.d} }
 
 func (x four) cubed() four {
 	return four{x.a * x.a * x.a, x.b * x.b * x.b, x.c * x.c * x.c, x.d * x.d * x.d}
 }
 func (x four) root() four {
 	return four{math.Sqrt(x.a), math.Sqrt(x.b), math.Sqrt(x.c), math.Sqrt(x.d)}
+}
+
+// dot returns each lane's sum of products.
+func dot(a, b []vec) (products vec) {
+	var sum four
+	for i := range a {
+		sum = sum.plus(a[i].get().times(b[i].get()))
+	}
+	products.set(sum)
+	return products
 }
 
 // fetch returns a column's values in one slot.

@@ -32,14 +32,37 @@ func (q *quad) weigh(kernel kernels.Shape) {
 	case kernel.Compact() && !hasFactors:
 		taper(w.weights, w.distances, int(kernel), &w.inverse, &w.edge, &largest)
 	default:
-		q.compound(kernel, &largest)
+		var least vec
+		q.splitWeights(kernel, &largest)
+		leastWeighted(q.exponents, w.weights, &least)
+		q.applyExponents(&least, &largest)
 	}
+	q.applyCaseWeights(&largest)
+	trim(w.weights, &largest, solver.NegligibleWeight, &w.sumOfSquares)
+}
+
+// weighAbsolutely sets the weights of the members within the edge to their case
+// weights times their factors, with no kernel and no scaling.
+func (q *quad) weighAbsolutely() (largest vec) {
+	w := &q.window
+	w.weights = resized(w.weights, len(w.distances))
+	if len(q.plan.Factors)+len(q.walks) == 0 {
+		taper(w.weights, w.distances, int(kernels.Uniform), &w.inverse, &w.edge, &largest)
+	} else {
+		q.splitWeights(kernels.Uniform, &largest)
+		q.applyExponents(&zeros, &largest)
+	}
+	q.applyCaseWeights(&largest)
+	return largest
+}
+
+func (q *quad) applyCaseWeights(largest *vec) {
 	if q.index.weights != nil {
+		w := &q.window
 		q.temp = resized(q.temp, len(w.weights))
 		gather(q.temp, 1, w.members.rows, w.members.shared, []ruler{{column: q.index.weights}})
-		multiply(w.weights, q.temp, &largest)
+		multiply(w.weights, q.temp, largest)
 	}
-	trim(w.weights, &largest, solver.NegligibleWeight, &w.sumOfSquares)
 }
 
 // gaussian sets the weights that are within exp(−deepest) of the nearest row's.
@@ -52,9 +75,9 @@ func (q *quad) gaussian(deepest float64) {
 	decay(w.weights, w.distances, &w.nearest, &rate, &edge, &w.sumOfSquares)
 }
 
-// compound multiplies the compact kernels and sums the others' exponents, so
+// splitWeights multiplies the compact kernels and sums the others' exponents, so
 // that the smallest sum can be taken off before anything underflows.
-func (q *quad) compound(kernel kernels.Shape, largest *vec) {
+func (q *quad) splitWeights(kernel kernels.Shape, largest *vec) {
 	w := &q.window
 	q.exponents, q.temp = resized(q.exponents, len(w.weights)), resized(q.temp, len(w.weights))
 	clear(q.exponents)
@@ -70,14 +93,17 @@ func (q *quad) compound(kernel kernels.Shape, largest *vec) {
 			q.addFactorCosts(lane)
 		}
 	}
-	var least, edge, unused vec
-	leastWeighted(q.exponents, w.weights, &least)
+}
+
+// applyExponents multiplies the weights by exp(least − exponent).
+func (q *quad) applyExponents(least, largest *vec) {
+	var edge, unused vec
 	for lane, exponent := range least {
 		edge[lane] = finite(exponent + underflow)
 	}
 	// A row of weight 0 may have a lower exponent, and turn NaN; trim zeroes it.
-	decay(q.temp, q.exponents, &least, &ones, &edge, &unused)
-	multiply(w.weights, q.temp, largest)
+	decay(q.temp, q.exponents, least, &ones, &edge, &unused)
+	multiply(q.window.weights, q.temp, largest)
 }
 
 func (q *quad) applyFactor(factor solver.Factor, largest *vec) {

@@ -61,6 +61,15 @@ var recipes = []recipe{
 	{"every output", func(s int) *workload {
 		return uniformRows(100_000/s, 3).atRows(64, 1, true).wanting(solver.WantAll)
 	}},
+	{"kriging grid", func(s int) *workload { return uniformRows(million/s, 2).onLattice(2048, s, 48, 0).kriged(0.02) }},
+	{"kriging clusters", func(s int) *workload {
+		return clusteredRows(million/s, 200, 0.005).onLattice(2048, s, 48, 0).kriged(0.02)
+	}},
+	{"kriging left out", func(s int) *workload { return uniformRows(100_000/s, 2).atRows(48, 0, true).kriged(0.05) }},
+	{"kriging scattered", func(s int) *workload { return uniformRows(million/s, 2).scattered(20_000/s, 48).kriged(0.02) }},
+	{"kriging 10 features", func(s int) *workload {
+		return uniformRows(20_000/s, 10).withCodes(kernels.Levels(5), 2).scattered(4000/s, 24).kriged(1).wanting(solver.WantVariance)
+	}},
 	{"ties", ties},
 	{"no axes", func(s int) *workload { return uniformRows(20_000/s, 2).outOfWindow().scattered(2000, 30) }},
 }
@@ -119,6 +128,13 @@ func (w *workload) smoothing(k, degree int) *workload {
 
 func (w *workload) uncut(bandwidth float64) *workload {
 	w.smoothers[0].Kernel, w.smoothers[0].Bandwidth = kernels.Gaussian, bandwidth
+	return w
+}
+
+// kriged makes the smoother kriging, with every feature at one scale.
+func (w *workload) kriged(scale float64) *workload {
+	w.Scales = slices.Repeat([]float64{scale}, len(w.Features))
+	w.smoothers[0].Correlation, w.smoothers[0].Nugget = kernels.Matern32, 0.05
 	return w
 }
 

@@ -35,7 +35,7 @@ var (
 )
 
 func main() {
-	for _, name := range []string{"scan.go", "lanes_window.go", "lanes_weights.go", "lanes_fit.go", "lanes_plane.go"} {
+	for _, name := range []string{"scan.go", "lanes_window.go", "lanes_weights.go", "lanes_fit.go", "lanes_plane.go", "lanes_kriging.go", "lanes_cholesky.go"} {
 		readTwins(filepath.Join(engineDir, name))
 	}
 	scanFunctions()
@@ -43,6 +43,8 @@ func main() {
 	weightFunctions()
 	fitFunctions()
 	solveFunctions()
+	krigingFunctions()
+	choleskyFunctions()
 
 	assembly := filepath.Join(engineDir, "simd_amd64.s")
 	check(flag.Set("out", assembly))

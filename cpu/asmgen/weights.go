@@ -80,19 +80,32 @@ func powerSeries() []float64 {
 	return series[:degree+1]
 }
 
+const (
+	// Adding this leaves the nearest whole number in the low bits, biased as an exponent.
+	roundingBias = 3<<51 + 1023
+	mantissaBits = 52
+)
+
+// horner evaluates a polynomial at several points side by side.
+func horner(series []float64, points []vector) []vector {
+	sums := several(len(points), func() vector { return load(constant(series[len(series)-1])) })
+	for term := len(series) - 2; term >= 0; term-- {
+		coefficient := load(constant(series[term]))
+		for i, sum := range sums {
+			VFMADD213PD(coefficient, points[i], sum)
+		}
+	}
+	return sums
+}
+
 // decay takes 2^x as 2^n times a polynomial in x − n, for six slots at a time
 // so that their steps overlap.
 func decay() {
-	const (
-		// Adding this leaves n in the low bits, biased as an exponent.
-		roundingBias = 3<<51 + 1023
-		mantissaBits = 52
-	)
 	series := powerSeries()
 	weights, values, start, edge := base("weights"), base("values"), number("start"), number("edge")
 	rate, squares := apply(VMULPD, pointee("rate"), constant(math.Log2E)), zero()
 	unrolled(length("values"), 6, func(slots int) {
-		var fractions, sums []vector
+		var fractions []vector
 		for slot := range slots {
 			value := load(at(values, slot*vectorBytes))
 			inside := compare(value, lessOrEqual, at(edge, 0))
@@ -101,14 +114,7 @@ func decay() {
 			fractions = append(fractions, apply(VSUBPD, x, apply(VSUBPD, rounded, constant(roundingBias))))
 			VMOVUPD(apply(VANDPD, apply(VPSLLQ, rounded, U8(mantissaBits)), inside), at(weights, slot*vectorBytes))
 		}
-		sums = several(slots, func() vector { return load(constant(series[len(series)-1])) })
-		for term := len(series) - 2; term >= 0; term-- {
-			coefficient := load(constant(series[term]))
-			for slot, sum := range sums {
-				VFMADD213PD(coefficient, fractions[slot], sum)
-			}
-		}
-		for slot, sum := range sums {
+		for slot, sum := range horner(series, fractions) {
 			weight := apply(VMULPD, sum, at(weights, slot*vectorBytes))
 			VMOVUPD(weight, at(weights, slot*vectorBytes))
 			VFMADD231PD(weight, weight, squares)

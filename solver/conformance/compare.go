@@ -62,7 +62,8 @@ func Check(ctx context.Context, backend solver.Backend, reference solver.Inspect
 		report, err := Compare(all[i], want, func(q int) solver.Window {
 			return reference.Inspect(c.Problem, c.Batch.Pick([]int32{int32(q)}), s)[0]
 		})
-		if total.Add(report); err != nil {
+		total.Add(report)
+		if err != nil {
 			return total, fmt.Errorf("%s, %+v: %w", c.Name, s, err)
 		}
 	}
@@ -105,12 +106,16 @@ func difference(got, want []solver.Output, q, queries int) (worst float64, where
 	for o, output := range want {
 		for i := q; i < len(output.Planes); i += queries {
 			g, w := got[o].Planes[i], output.Planes[i]
+			if g == w { // both may be infinite
+				continue
+			}
 			e := math.Abs(g-w) / (1 + math.Abs(w))
 			if math.IsNaN(e) && (!math.IsNaN(g) || !math.IsNaN(w)) {
 				e = math.Inf(1)
 			}
 			if e > worst {
-				if worst = e; e > WellConditionedTolerance {
+				worst = e
+				if e > WellConditionedTolerance {
 					where = fmt.Sprintf("%s[%d] is %v, not %v", output.Name, i/queries, g, w)
 				}
 			}

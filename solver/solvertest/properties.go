@@ -18,7 +18,7 @@ import (
 var noGuard = math.Inf(1)
 
 func testProperties(t *testing.T, backend solver.Backend) {
-	for name, property := range map[string]func(harness){
+	harness{t, backend}.runAll(map[string]func(harness){
 		"polynomials are reproduced":         reproducesPolynomials,
 		"units and order change nothing":     ignoresUnitsAndOrder,
 		"degree 0 has the design bias":       hasDesignBias,
@@ -27,14 +27,18 @@ func testProperties(t *testing.T, backend solver.Backend) {
 		"contexts smooth the mean":           smoothsOverContexts,
 		"exact selection is a separate fit":  selectsSlices,
 		"leaving out is deleting":            leavesOut,
-	} {
-		t.Run(name, func(t *testing.T) { property(harness{t, backend}) })
-	}
+	})
 }
 
 type harness struct {
 	*testing.T
 	backend solver.Backend
+}
+
+func (h harness) runAll(properties map[string]func(harness)) {
+	for name, property := range properties {
+		h.Run(name, func(t *testing.T) { property(harness{t, h.backend}) })
+	}
 }
 
 func (h harness) solve(p *solver.Problem, b *solver.Batch, s solver.Smoother) *solver.Results {

@@ -4,6 +4,7 @@ package solvertest
 import (
 	"context"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,7 +26,10 @@ func Run(t *testing.T, backend solver.Backend, reference solver.Inspector) {
 	t.Run("oracles", func(t *testing.T) { testOracles(t, backend) })
 	t.Run("properties", func(t *testing.T) { testProperties(t, backend) })
 	t.Run("batches", func(t *testing.T) { testBatches(t, backend) })
-	t.Run("random", func(t *testing.T) { testRandom(t, backend, reference) })
+	t.Run("random", func(t *testing.T) { testRandom(t, backend, reference, conformance.Random, seedCount(t)) })
+	t.Run("reuse", func(t *testing.T) { testReuse(t, backend, reference) })
+	t.Run("kriging/properties", func(t *testing.T) { testKrigingProperties(t, backend) })
+	t.Run("kriging/random", func(t *testing.T) { testRandom(t, backend, reference, conformance.RandomKriging, seedCount(t)/2) })
 	for _, c := range conformance.Shapes() {
 		name, _, _ := strings.Cut(c.Name, ":")
 		t.Run("shapes/"+name, func(t *testing.T) {
@@ -36,16 +40,25 @@ func Run(t *testing.T, backend solver.Backend, reference solver.Inspector) {
 	}
 }
 
-func testRandom(t *testing.T, backend solver.Backend, reference solver.Inspector) {
-	seeds := defaultSeeds
-	if text := os.Getenv("GCLPR_SEEDS"); text != "" {
-		var err error
-		seeds, err = strconv.Atoi(text)
-		require.NoError(t, err)
+func shapeNamed(name string) conformance.Case {
+	shapes := conformance.Shapes()
+	return shapes[slices.IndexFunc(shapes, func(c conformance.Case) bool { return strings.HasPrefix(c.Name, name+":") })]
+}
+
+func seedCount(t *testing.T) uint64 {
+	text := os.Getenv("GCLPR_SEEDS")
+	if text == "" {
+		return defaultSeeds
 	}
+	seeds, err := strconv.ParseUint(text, 10, 64)
+	require.NoError(t, err)
+	return seeds
+}
+
+func testRandom(t *testing.T, backend solver.Backend, reference solver.Inspector, draw func(uint64) conformance.Case, seeds uint64) {
 	var total conformance.Report
-	for seed := range uint64(seeds) {
-		report, err := conformance.Check(t.Context(), backend, reference, conformance.Random(seed))
+	for seed := range seeds {
+		report, err := conformance.Check(t.Context(), backend, reference, draw(seed))
 		assert.NoError(t, err)
 		total.Add(report)
 	}

@@ -1,0 +1,213 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+)
+
+const notEqual = U8(0x04) // a predicate of VCMPPD; true for NaN
+
+func krigingFunctions() {
+	function("correlate", correlate)
+	function("gatherScaled", gatherScaled)
+	function("pairSquares", pairSquares)
+	function("copyPairs", copyPairs)
+	function("setDiagonal", setDiagonal)
+}
+
+// correlate takes exp(−x) as decay does, for six slots at a time.
+func correlate() {
+	const largestDecay = 120
+	series := powerSeries()
+	values, squares, rate := base("values"), base("squares"), spread(VBROADCASTSD, "rate")
+	// The polynomials that multiply exp(−x), in the order of kernels.Correlation.
+	polynomials := [][]float64{{1}, {1, 1}, {1, 1, 1.0 / 3}}
+	choose(number("correlation"), 1, len(polynomials), func(correlation int) {
+		polynomial := polynomials[correlation-1]
+		unrolled(length("squares"), 6, func(slots int) {
+			var fractions []vector
+			for slot := range slots {
+				x := apply(VMULPD, root(load(at(squares, slot*vectorBytes))), rate)
+				VMINPD(constant(largestDecay), x, x)
+				exponent := apply(VMULPD, x, constant(-math.Log2E))
+				rounded := apply(VADDPD, exponent, constant(roundingBias))
+				fractions = append(fractions, apply(VSUBPD, exponent, apply(VSUBPD, rounded, constant(roundingBias))))
+				factor := apply(VPSLLQ, rounded, U8(mantissaBits))
+				if len(polynomial) > 1 {
+					sum := load(constant(polynomial[len(polynomial)-1]))
+					for term := len(polynomial) - 2; term >= 0; term-- {
+						VFMADD213PD(constant(polynomial[term]), x, sum)
+					}
+					VMULPD(sum, factor, factor)
+				}
+				VMOVUPD(factor, at(values, slot*vectorBytes))
+			}
+			for slot, power := range horner(series, fractions) {
+				VMOVUPD(apply(VMULPD, power, at(values, slot*vectorBytes)), at(values, slot*vectorBytes))
+			}
+			advance(slots*vectorBytes, values, squares)
+		})
+	})
+}
+
+func gatherScaled() {
+	eachRowMode(func(first rowReader) {
+		offsets, ruler, size := base("offsets"), base("rulers"), length("rows")
+		if !first.shared {
+			SHRQ(U8(2), size)
+		}
+		unrolled(length("rulers"), 1, func(int) {
+			reader, column := rowReader{clone(first.pointer), first.shared}, clone(field(ruler, "ruler_column"))
+			origin, scale := load(field(ruler, "ruler_origin")), load(field(ruler, "ruler_scale"))
+			eachVec(size, 1, []integer{offsets}, func(int, int) {
+				VMOVUPD(apply(VMULPD, apply(VSUBPD, fetch(column, reader.next(1)[0]), origin), scale), at(offsets, 0))
+			})
+			LEAQ(field(ruler, "ruler__size"), ruler)
+		})
+	})
+}
+
+func pairSquares() {
+	matrix, points, axes := base("matrix"), base("points"), number("axes")
+	stride := number("blocks")
+	IMUL3Q(U8(tileColumnBytes), stride, stride)
+	rows, end := clone(points), address(indexed(points, stride, 1))
+	while(rows, end, func() {
+		advance(tileColumnBytes, rows) // so the block's own points lie just before
+		columns := clone(points)
+		while(columns, rows, func() {
+			sums, offset := several(tileSide*tileSide, zero), cleared()
+			eachPair := func(add func(row, column, sum vector)) {
+				var own []vector
+				for r := range tileSide {
+					own = append(own, load(indexed(rows, offset, 1).Offset(r*vectorBytes-tileColumnBytes)))
+				}
+				for c := range tileSide {
+					other := load(indexed(columns, offset, 1).Offset(c * vectorBytes))
+					for r := range tileSide {
+						add(own[r], other, sums[c*tileSide+r])
+					}
+				}
+				ADDQ(stride, offset)
+			}
+			unrolled(axes, 1, func(int) {
+				eachPair(func(row, column, sum vector) {
+					difference := apply(VSUBPD, row, column)
+					VFMADD231PD(difference, difference, sum)
+				})
+			})
+			costs := base("costs")
+			unrolled(length("costs"), 1, func(int) {
+				cost := YMM()
+				VBROADCASTSD(at(costs, 0), cost)
+				eachPair(func(row, column, sum vector) {
+					VADDPD(apply(VANDPD, compare(row, notEqual, column), cost), sum, sum)
+				})
+				advance(8, costs)
+			})
+			for i, sum := range sums {
+				VMOVUPD(sum, at(matrix, i*vectorBytes))
+			}
+			advance(tileBytes, matrix)
+			advance(tileColumnBytes, columns)
+		})
+	})
+}
+
+const (
+	slotPlaceBytes  = 16
+	blockPlaceBytes = tileSide * slotPlaceBytes
+)
+
+// copyPairs does the common blocks a tile at a time, and the others a row at a time.
+func copyPairs() {
+	place := func(pointer integer, slot, lane int) integer {
+		r := GP64()
+		MOVL(at(pointer, slot*slotPlaceBytes+4*lane), r.As32())
+		return r
+	}
+	tableRow := func(pointer integer, slot, lane int) integer {
+		r := place(pointer, slot, lane)
+		IMULQ(number("stride"), r)
+		LEAQ(indexed(base("table"), r, 8), r)
+		return r
+	}
+	matrix, block := base("matrix"), base("places")
+	commonEnd := number("common")
+	IMUL3Q(U8(blockPlaceBytes), commonEnd, commonEnd)
+	ADDQ(block, commonEnd)
+	while(block, commonEnd, func() {
+		rows := []integer{tableRow(block, 0, 0), tableRow(block, 1, 0), tableRow(block, 2, 0)}
+		advance(blockPlaceBytes, block)
+		columns := base("places")
+		while(columns, block, func() {
+			for c := range tileSide {
+				column := place(columns, c, 0)
+				for r, row := range rows {
+					VMOVUPD(fetch(row, []integer{column}), at(matrix, tileOffset(r, c)))
+				}
+			}
+			advance(tileBytes, matrix)
+			advance(blockPlaceBytes, columns)
+		})
+	})
+	end := address(indexed(base("places"), length("places"), 4))
+	while(block, end, func() {
+		to := GP64()
+		for r := range tileSide {
+			var rows []integer
+			for lane := range 4 {
+				rows = append(rows, tableRow(block, r, lane))
+			}
+			columns := base("places")
+			MOVQ(matrix, to)
+			copyTiles := func(until integer, common bool) {
+				while(columns, until, func() {
+					for c := range tileSide {
+						column := place(columns, c, 0)
+						values := fetch(rows[0], []integer{column})
+						for lane := 1; lane < len(rows); lane++ {
+							if !common {
+								column = place(columns, c, lane)
+							}
+							VBLENDPD(U8(1<<lane), fetch(rows[lane], []integer{column}), values, values)
+						}
+						VMOVUPD(values, at(to, tileOffset(r, c)))
+					}
+					advance(tileBytes, to)
+					advance(blockPlaceBytes, columns)
+				})
+			}
+			copyTiles(commonEnd, true)
+			copyTiles(address(at(block, blockPlaceBytes)), false)
+		}
+		MOVQ(to, matrix)
+		advance(blockPlaceBytes, block)
+	})
+}
+
+func setDiagonal() {
+	const negligibleWeight, nuggetFloor = 1e-16, 1e-8
+	matrix, squares, weights, t := base("matrix"), base("squares"), base("weights"), number("t")
+	one, step := load(constant(1)), cleared()
+	end := address(indexed(squares, bytesOf(length("squares")), 1))
+	while(squares, end, func() {
+		ADDQ(step, matrix)
+		for i := range tileSide {
+			weight := load(at(weights, i*vectorBytes))
+			share := apply(VSUBPD, load(at(squares, i*vectorBytes)), field(t, "nuggetTaper_nearest"))
+			VMULPD(field(t, "nuggetTaper_inverseRange"), share, share)
+			u := apply(VMULPD, apply(VMULPD, share, share), share)
+			odds := apply(VDIVPD, u, apply(VSUBPD, one, u))
+			nugget := apply(VMAXPD, apply(VDIVPD, load(field(t, "nuggetTaper_nugget")), weight), constant(nuggetFloor))
+			diagonal := apply(VADDPD, nugget, one)
+			VFMADD231PD(apply(VMULPD, odds, odds), apply(VADDPD, nugget, field(t, "nuggetTaper_unexplained")), diagonal)
+			VBLENDVPD(compare(weight, greater, constant(negligibleWeight)), diagonal, load(constant(math.Inf(1))), diagonal)
+			VMOVUPD(diagonal, at(matrix, tileOffset(i, i)))
+		}
+		advance(tileBytes, matrix, step)
+		advance(tileColumnBytes, squares, weights)
+	})
+}

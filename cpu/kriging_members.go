@@ -1,0 +1,88 @@
+package cpu
+
+import "math"
+
+// This file lists each lane's members for kriging. The cost grows as the cube of
+// the slots, so no lane keeps a slot for another lane's row.
+
+// takeSeparate lists the members among candidates that each lane has for itself.
+func (k *kriger) takeSeparate() {
+	rows, squares := k.reserveMembers()
+	var ends [lanes]int
+	for lane := range uint(lanes) {
+		n, candidates, edge := 0, k.candidates.rows, k.edge[lane]
+		for i := range k.squares {
+			square := k.squares[i][lane]
+			squares[n][lane] = square
+			rows[n*lanes+int(lane)] = candidates[i*lanes+int(lane)]
+			n += count(square <= edge)
+		}
+		ends[lane] = n
+	}
+	k.padMembers(ends)
+}
+
+// takeShared lists the members among shared candidates: first those that are in
+// every lane, and then each lane's others.
+func (k *kriger) takeShared() {
+	rows, squares := k.reserveMembers()
+	candidates, edge := k.candidates.rows, k.edge
+	k.used = resized(k.used, len(candidates)+1)
+	k.partial = resized(k.partial, len(candidates)+1)
+	used, partial, sources := k.used, k.partial, k.sources
+	common, others := 0, 0
+	for i := range k.squares {
+		s := &k.squares[i]
+		inside := count(s[0] <= edge[0]) + count(s[1] <= edge[1]) + count(s[2] <= edge[2]) + count(s[3] <= edge[3])
+		used[common] = int32(i)
+		partial[others] = int32(i)
+		common += count(inside == lanes)
+		others += count(uint(inside-1) < lanes-1)
+	}
+	for n, i := range used[:common] {
+		row := candidates[i]
+		used[n] = row
+		squares[n] = k.squares[i]
+		*(*[lanes]int32)(rows[n*lanes:]) = [lanes]int32{row, row, row, row}
+		*(*[lanes]int32)(sources[n*lanes:]) = [lanes]int32{int32(n), int32(n), int32(n), int32(n)}
+	}
+	ends := [lanes]int{common, common, common, common}
+	for p, i := range partial[:others] {
+		row := candidates[i]
+		used[common+p] = row
+		for lane, square := range &k.squares[i] {
+			n := ends[lane]
+			squares[n][lane] = square
+			rows[n*lanes+lane] = row
+			sources[n*lanes+lane] = int32(common + p)
+			ends[lane] = n + count(square <= edge[lane])
+		}
+	}
+	k.common, k.used = common, used[:common+others]
+	k.padMembers(ends)
+}
+
+// reserveMembers makes room for a full window, its padding and one slot more.
+func (k *kriger) reserveMembers() (rows []int32, squares []vec) {
+	size := k.task.Neighbors + tileSide
+	k.memberRows = resized(k.memberRows, size*lanes)
+	k.sources = resized(k.sources, size*lanes)
+	k.memberSquare = resized(k.memberSquare, size)
+	return k.memberRows, k.memberSquare
+}
+
+// padMembers extends every lane to the same whole number of blocks, with rows
+// that are infinitely far away.
+func (k *kriger) padMembers(ends [lanes]int) {
+	size := (max(ends[0], ends[1], ends[2], ends[3]) + tileSide - 1) / tileSide * tileSide
+	for lane, end := range ends {
+		for n := end; n < size; n++ {
+			k.memberSquare[n][lane] = math.Inf(1)
+			k.memberRows[n*lanes+lane] = 0
+			k.sources[n*lanes+lane] = 0
+		}
+	}
+	k.members = slots{rows: k.memberRows[:size*lanes]}
+	k.distances = k.memberSquare[:size]
+	k.sources = k.sources[:size*lanes]
+}

@@ -1,0 +1,120 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/gclpr/gclpr/kernels"
+	"github.com/gclpr/gclpr/solver"
+)
+
+// This file has the plain twins of the loops that build kriging's matrix.
+
+// largestDecay caps √(2ν)·D. A correlation is below 1e-48 by then, and the cap
+// keeps products of correlations from becoming subnormal, which is slow.
+const largestDecay = 120
+
+// correlateGo sets values to a kernels.Correlation, whose Rate is given, at the
+// roots of squares. The two may be one slice. NaN counts as infinitely far.
+func correlateGo(values, squares []vec, correlation int, rate float64) {
+	var linear, quadratic float64
+	if kernels.Correlation(correlation) >= kernels.Matern32 {
+		linear = 1
+	}
+	if kernels.Correlation(correlation) == kernels.Matern52 {
+		quadratic = 1.0 / 3
+	}
+	values = values[:len(squares)]
+	for i := range squares {
+		for lane := range lanes {
+			x := rate * math.Sqrt(squares[i][lane])
+			if !(x < largestDecay) {
+				x = largestDecay
+			}
+			values[i][lane] = (1 + x*(linear+x*quadratic)) * exponential(-x/octaveStep)
+		}
+	}
+}
+
+// gatherScaledGo sets, for one ruler after another, each slot's scaled offset.
+func gatherScaledGo(offsets []vec, rows []int32, shared bool, rulers []ruler) {
+	size := slots{rows, shared}.len()
+	for r := range rulers {
+		column, origin, scale := rulers[r].column, rulers[r].origin.get(), rulers[r].scale.get()
+		for slot := range size {
+			offsets[r*size+slot].set(fetch(column, rows, shared, slot).minus(origin).times(scale))
+		}
+	}
+}
+
+// pairSquaresGo fills the first blocks of a matrix with the slots' squared
+// distances from each other. Points has one column of blocks·tileSide slots for
+// each axis, and then one of codes for each cost, which is added where they differ.
+func pairSquaresGo(matrix []tile, blocks int, points []vec, axes int, costs []float64) {
+	size := blocks * tileSide
+	for i := range size {
+		for j := range (i/tileSide + 1) * tileSide {
+			var sum four
+			for a := range axes {
+				d := points[a*size+i].get().minus(points[a*size+j].get())
+				sum = sum.plus(d.times(d))
+			}
+			for c, cost := range costs {
+				a, b := &points[(axes+c)*size+i], &points[(axes+c)*size+j]
+				sum = sum.plus(fromBits(
+					bitsIf(cost, a[0] != b[0]), bitsIf(cost, a[1] != b[1]), bitsIf(cost, a[2] != b[2]), bitsIf(cost, a[3] != b[3])))
+			}
+			entry(matrix, i, j).set(sum)
+		}
+	}
+}
+
+// copyPairsGo fills a matrix from a square table whose rows lie stride apart.
+// Places has each slot's row of the table, for each lane. In the first common
+// blocks, all lanes have the same.
+func copyPairsGo(matrix []tile, table []float64, stride int, places []int32, common int) {
+	for i := range len(places) / lanes {
+		at := places[i*lanes:]
+		a, b, c, d := table[int(at[0])*stride:], table[int(at[1])*stride:], table[int(at[2])*stride:], table[int(at[3])*stride:]
+		row := matrix[firstTile(i/tileSide):][:i/tileSide+1]
+		for block := range row {
+			for column := range tileSide {
+				to, at := &row[block][column][i%tileSide], (*[lanes]int32)(places[(block*tileSide+column)*lanes:])
+				if i < common*tileSide {
+					value := a[at[0]]
+					to.set(four{value, value, value, value})
+				} else {
+					to.set(four{a[at[0]], b[at[1]], c[at[2]], d[at[3]]})
+				}
+			}
+		}
+	}
+}
+
+// nuggetTaper is what a member's nugget depends on besides its weight and D².
+type nuggetTaper struct {
+	// nugget is max(τ², floor), and unexplained is 1 − ρ(h).
+	nugget, unexplained vec
+	// nearest is D_min², and inverseRange is 1/(h² − D_min²).
+	nearest, inverseRange vec
+}
+
+// setDiagonalGo sets a matrix's diagonal, for members whose own nugget is n, to
+//
+//	1 + n + (n + 1 − ρ(h))·(u/(1 − u))²,  u = ((D² − D_min²)/(h² − D_min²))³
+//
+// and to infinity for a negligible weight, which drops that slot.
+func setDiagonalGo(matrix []tile, squares, weights []vec, t *nuggetTaper) {
+	for i := range squares {
+		diagonal := entry(matrix, i, i)
+		for lane, weight := range weights[i] {
+			diagonal[lane] = math.Inf(1)
+			if weight > solver.NegligibleWeight {
+				share := (squares[i][lane] - t.nearest[lane]) * t.inverseRange[lane]
+				u := share * share * share
+				odds := u / (1 - u)
+				nugget := max(t.nugget[lane]/weight, solver.NuggetFloor)
+				diagonal[lane] = 1 + nugget + (nugget+t.unexplained[lane])*odds*odds
+			}
+		}
+	}
+}
