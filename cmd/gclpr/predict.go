@@ -18,7 +18,7 @@ func newPredictCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "predict MODEL QUERIES [--with LIST] [-o OUT]",
 		Short: "Predict each row of a table",
-		Long: `Predict each row of a table of any length: CSV, TSV, gzip, Parquet, or - for
+		Long: `Predict each row of a table of any length: text, Parquet, GeoJSON, or - for
 standard input.
 
 The output has the query's columns, unchanged and in order, then prediction and

@@ -26,13 +26,14 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 func (f *sourceFlags) open(a *app, path string, spec gclpr.Spec) (tablejob.Source, error) {
 	f.reading.Notice = a.Notice
 	rasters, err := f.rasters.open(a, spec)
-	return tablejob.Source{Path: path, Reading: f.reading.Options, Rasters: rasters}, err
+	return tablejob.Source{Path: path, Reading: f.reading.Options, Rasters: rasters, Axes: f.rasters.axes}, err
 }
 
 // trainingFlags are the flags that fit and cv share.
 type trainingFlags struct {
-	spec   specflags.Flags
-	source sourceFlags
+	spec    specflags.Flags
+	source  sourceFlags
+	targets []string // as given, with any patterns
 }
 
 func (f *trainingFlags) add(cmd *cobra.Command) {
@@ -43,16 +44,20 @@ func (f *trainingFlags) add(cmd *cobra.Command) {
 
 func (f *trainingFlags) open(ctx context.Context, a *app, path string) (tablejob.Source, gclpr.Spec, error) {
 	f.source.reading.Notice = a.Notice
-	spec, err := f.spec.Spec(ctx, f.source.reading.Options)
+	forContexts := f.source.reading.Options
+	forContexts.Columns = nil // they name the data's
+	spec, err := f.spec.Spec(ctx, forContexts)
 	if err != nil {
 		return tablejob.Source{}, spec, err
 	}
+	f.targets = spec.Targets
 	source, err := f.source.open(a, path, spec)
 	return source, spec, err
 }
 
 // words returns the flags that fit the same model again.
 func (f *trainingFlags) words(cmd *cobra.Command, fitted gclpr.Spec) []string {
+	fitted.Targets = f.targets
 	words := f.spec.Words(fitted)
 	for _, raster := range given(cmd, "raster") {
 		words = append(words, "--raster", raster)

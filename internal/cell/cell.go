@@ -33,6 +33,7 @@ var (
 	ErrOtherMark     = errors.New("not the column's decimal mark")
 	ErrAmbiguousDate = errors.New("the order of day, month and year is unclear")
 	ErrOtherOrder    = errors.New("not the column's order of day, month and year")
+	ErrOtherAxis     = errors.New("the hemisphere is of the other axis")
 )
 
 // Format says how to read one column.
@@ -44,6 +45,8 @@ type Format struct {
 	LonePoint, LoneComma Marks
 	Orders               Orders // the orders that a date may have
 	Missing              Missing
+	// Degrees is set for longitudes and latitudes, which may have minutes and hemispheres.
+	Degrees Axis
 }
 
 // Value reads a cell. A missing value is NaN.
@@ -51,8 +54,8 @@ func (f *Format) Value(text []byte) (float64, error) {
 	if len(text) == 0 {
 		return math.NaN(), nil
 	}
-	if f.Kind == Number && f.LonePoint == Point && len(f.Missing.words) == 0 {
-		if v, ok := plainNumber(text); ok {
+	if f.Kind == Number && f.LonePoint == Point {
+		if v, ok := plainNumber(text); ok && !f.Missing.Number(v) {
 			return v, nil
 		}
 	}
@@ -60,7 +63,7 @@ func (f *Format) Value(text []byte) (float64, error) {
 }
 
 func (f *Format) anySpelling(text []byte) (v float64, err error) {
-	text = Trim(text)
+	text = Bare(text)
 	if f.Missing.Value(text) {
 		return math.NaN(), nil
 	}
@@ -71,8 +74,11 @@ func (f *Format) anySpelling(text []byte) (v float64, err error) {
 		v, err = timeOfDay(text)
 	default:
 		v, err = f.number(text)
+		if f.Degrees != NoAxis && errors.Is(err, ErrSyntax) {
+			v, err = f.angle(text)
+		}
 	}
-	if slices.Contains(f.Missing.numbers, v) && f.Kind == Number {
+	if f.Missing.Number(v) && f.Kind == Number {
 		v = math.NaN()
 	}
 	return v, err
@@ -80,7 +86,7 @@ func (f *Format) anySpelling(text []byte) (v float64, err error) {
 
 // Sniff returns the kind of value that text holds, if any.
 func Sniff(text []byte) (Kind, bool) {
-	text = Trim(text)
+	text = Bare(text)
 	if MarksOf(text) != 0 {
 		return Number, true
 	}
@@ -110,6 +116,9 @@ func MissingWords(words []string) Missing {
 		}
 		if v, err := strconv.ParseFloat(word, 64); err == nil {
 			m.numbers = append(m.numbers, v)
+			if single := float64(float32(v)); single != v && (v != math.Trunc(v) || LooksLikeCode(v)) {
+				m.numbers = append(m.numbers, single) // as a file of single precision holds it
+			}
 		}
 	}
 	return m
@@ -139,6 +148,15 @@ func Trim(text []byte) []byte {
 		return text
 	}
 	return bytes.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\ufeff' || r == '\u200b' })
+}
+
+// Bare is Trim, and also drops the single quotes that databases put around a value.
+func Bare(text []byte) []byte {
+	text = Trim(text)
+	if n := len(text); n >= 2 && text[0] == '\'' && text[n-1] == '\'' {
+		return Trim(text[1 : n-1])
+	}
+	return text
 }
 
 func isGraphicASCII(c byte) bool { return c > ' ' && c < utf8.RuneSelf }

@@ -103,3 +103,51 @@ func TestValuesDoNotAllocate(t *testing.T) {
 		assert.Zero(t, testing.AllocsPerRun(10, func() { _, _ = f.Value(cell) }), text)
 	}
 }
+
+func TestDegreesAndMinutes(t *testing.T) {
+	latitudes := usual
+	latitudes.Degrees = North
+	check(t, latitudes, map[string]float64{
+		`51°14'06"N`: 51.235, "51° 14′ 06″ S": -51.235, "51°14'06''": 51.235, "N51 14.1": 51.235, "51 14 06 s": -51.235, "51º14,1'": 51.235,
+		"+051:14:06": 51.235, "-000:30:00": -0.5, "51:14.1N": 51.235, "51.235S": -51.235, "51.235°": 51.235, "51.235° N": 51.235,
+	}, map[string]error{
+		"7°48'W": ErrOtherAxis, "-51°S": ErrSyntax, "N51N": ErrSyntax, "51°74'": ErrSyntax, "51.5°14'": ErrSyntax, "0007N": ErrSyntax, "51.14.06": ErrSyntax,
+	})
+	check(t, usual, nil, map[string]error{"5 N": ErrSyntax, "51°14'": ErrSyntax})
+}
+
+func TestNamesShowTheAxis(t *testing.T) {
+	for _, pair := range [][2]string{{"lat", "lon"}, {"Latitude", "LONG"}, {"decimalLatitude", "decimalLongitude"}, {"lat_deg", "lng_deg"}, {"POINT_Y", "POINT_X"}} {
+		assert.True(t, NorthFirst(pair[0], pair[1]), pair)
+		assert.False(t, NorthFirst(pair[1], pair[0]), pair)
+	}
+	assert.False(t, NorthFirst("plate", "london"))
+	assert.False(t, NorthFirst("lat", "long_term"))
+}
+
+func TestCodesLieFarFromTheRest(t *testing.T) {
+	for _, code := range []float64{-99, -99.9, -99.99, -999, -9999, 999.9, 99999, -999.25, -8888, -32768, 65535, 1e20, float64(float32(1e20)), -3.4028235e38, 9.96921e36} {
+		assert.Equal(t, Suspects{[]float64{code}, -5, 20}, FindCodes([]float64{-5, code, math.NaN(), 20, code}, nil))
+		assert.Empty(t, FindCodes([]float64{-5, code, 20}, []float64{code}).Codes)
+	}
+	for name, c := range map[string]struct{ values, codes []float64 }{
+		"two codes":          {[]float64{1, 2, -999, -9999, 99}, []float64{-9999, 99, -999}},
+		"a wide range":       {[]float64{0, 8000, -999}, []float64{-999}},
+		"a long tail":        {[]float64{-3, 10, 20, 30, 40, 4000, -999}, []float64{-999}},
+		"nothing else":       {[]float64{-9999, -9999}, []float64{-9999}},
+		"the highest price":  {[]float64{20, 30, 40, 600, 999}, nil},
+		"the deepest point":  {[]float64{-999, -900, -10}, nil},
+		"near the rest":      {[]float64{99.9, 100, 100}, nil},
+		"an outlier":         {[]float64{1, 2, 12345}, nil},
+		"among huge numbers": {[]float64{2e19, 1e20, 3e21}, nil},
+		"no values":          {[]float64{math.NaN()}, nil},
+	} {
+		assert.Equal(t, c.codes, FindCodes(c.values, nil).Codes, name)
+	}
+}
+
+func TestCodesMatchInSinglePrecision(t *testing.T) {
+	missing := MissingWords([]string{"1e20", "-999.9", "16777217"})
+	assert.True(t, missing.Number(float64(float32(1e20))) && missing.Number(float64(float32(-999.9))))
+	assert.False(t, missing.Number(16777216))
+}

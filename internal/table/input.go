@@ -3,6 +3,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"os"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -60,25 +63,46 @@ func (in *input) Read(p []byte) (int, error) {
 // growth is how many times larger the file is than what was read, or 0 if unknown.
 func (in *input) growth() float64 { return max(0, float64(in.size)/float64(in.consumed)) }
 
-func (in *input) startsWith(magic string) bool {
-	head, _ := in.buffered.Peek(len(magic)) // the next read meets any error again
-	return bytes.Equal(head, []byte(magic))
+func (in *input) peek(n int) []byte {
+	head, _ := in.buffered.Peek(n) // the next read meets any error again
+	return head
 }
 
-func (in *input) isParquet() bool { return in.startsWith("PAR1\x15") }
+func (in *input) startsWith(magic string) bool { return string(in.peek(len(magic))) == magic }
+
+// parquetMagic is followed by the first byte of a page's header or of the footer.
+const parquetMagic = "PAR1\x15"
+
+func (in *input) isParquet() bool { return in.startsWith(parquetMagic) }
+
+// unpacked returns the content, without the compression that its first bytes show.
+func (in *input) unpacked() (content io.Reader, err error) {
+	switch {
+	case in.startsWith("\x1f\x8b"):
+		return gzip.NewReader(in.buffered)
+	case in.startsWith("\xfd7zXZ\x00"):
+		return xz.NewReader(in.buffered)
+	case in.startsWith("\x28\xb5\x2f\xfd"):
+		return zstd.NewReader(in.buffered, zstd.WithDecoderConcurrency(1)) // which needs no Close
+	case in.startsWith("BZh") && bytes.HasSuffix(in.peek(10), []byte("1AY&SY")):
+		return bzip2.NewReader(in.buffered), nil
+	}
+	return in.buffered, nil
+}
 
 // text returns the content as UTF-8.
 func (in *input) text(encoding string) (io.Reader, error) {
-	var content io.Reader = in.buffered
-	switch {
-	case in.startsWith("PK\x03\x04") || in.startsWith("\xd0\xcf\x11\xe0"):
-		return nil, fmt.Errorf("%s is a workbook or an archive: save the sheet as CSV, or unpack it", in.name)
-	case in.startsWith("\x1f\x8b"):
-		unzipped, err := gzip.NewReader(content)
-		if err != nil {
-			return nil, readError(in.name, err)
-		}
-		content = unzipped
+	unpacked, err := in.unpacked()
+	if err != nil {
+		return nil, readError(in.name, err)
+	}
+	content := bufio.NewReaderSize(unpacked, 1<<16)
+	head, err := content.Peek(signatureBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, readError(in.name, err)
+	}
+	if err := in.refuseForeign(head, unpacked != io.Reader(in.buffered)); err != nil {
+		return nil, err
 	}
 	decoder := transform.Transformer(transform.Nop)
 	if encoding != "" {
@@ -88,7 +112,7 @@ func (in *input) text(encoding string) (io.Reader, error) {
 		}
 		decoder = named.NewDecoder()
 	}
-	return transform.NewReader(bufio.NewReaderSize(content, 1<<16), unicode.BOMOverride(decoder)), nil
+	return transform.NewReader(content, unicode.BOMOverride(decoder)), nil
 }
 
 func (in *input) close() {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gclpr/gclpr/internal/cell"
@@ -42,12 +44,17 @@ func recall(metadata map[string]string, name string) (cell.Kind, cell.Orders) {
 	return cell.Number, 0
 }
 
+// missing joins the given words to the model's, less the numbers that are real.
 func (o *Options) missing() cell.Missing {
-	words := o.Missing
-	if words == nil && json.Unmarshal([]byte(o.Like[missingKey]), &words) != nil {
+	var words []string
+	if json.Unmarshal([]byte(o.Like[missingKey]), &words) != nil && o.Missing == nil {
 		return cell.Missing{}
 	}
-	return cell.MissingWords(words)
+	words = slices.DeleteFunc(words, func(word string) bool {
+		v, err := strconv.ParseFloat(word, 64)
+		return err == nil && slices.Contains(o.Real, v)
+	})
+	return cell.MissingWords(append(words, o.Missing...))
 }
 
 // ParseValue reads a value typed on the command line for a column of a model

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // parquetSource reads row groups, and of those only the selected columns.
@@ -14,11 +16,13 @@ type parquetSource struct {
 	name     string
 	file     *parquet.File
 	fields   []parquetField
+	primary  int   // the column of geometry that the metadata names, or -1
 	selected []int // leaf columns
 	groups   []parquet.RowGroup
 	reader   parquet.RowReadCloser // of the current group
 	buffer   []parquet.Row
 	read     int
+	rows     int64 // in all groups; some writers leave the file's own count at 0
 }
 
 // parquetField is a top-level column.
@@ -27,18 +31,38 @@ type parquetField struct {
 	leaf, leaves int
 	appendText   func([]byte, parquet.Value) []byte // nil if it is nested
 	number       func(parquet.Value) float64        // nil unless it is a plain number
+	geometry     storage
 }
+
+// emptyTolerant decodes no bytes to no bytes. Java's writers store a page of only
+// nulls so, and mark it as compressed.
+type emptyTolerant struct{ compress.Codec }
+
+func (c emptyTolerant) Decode(dst, src []byte) ([]byte, error) {
+	if len(src) == 0 {
+		return dst[:0], nil
+	}
+	return c.Codec.Decode(dst, src)
+}
+
+var readCodecs = parquet.FileCompressionCodecs(
+	emptyTolerant{&parquet.Snappy}, emptyTolerant{&parquet.Gzip}, emptyTolerant{&parquet.Brotli}, emptyTolerant{&parquet.Zstd},
+	emptyTolerant{&parquet.Lz4Raw}, emptyTolerant{parquet.LookupCompressionCodec(format.Lz4)},
+)
 
 func openParquet(in *input) (s *parquetSource, err error) {
 	if in.size < 0 {
 		return nil, fmt.Errorf("%s is Parquet, which cannot be read from a pipe: name the file", in.name)
 	}
 	defer recoverDamage(in.name, &err)
-	file, err := parquet.OpenFile(in.file, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	file, err := parquet.OpenFile(in.file, in.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), readCodecs)
 	if err != nil {
 		return nil, damaged(in.name, err)
 	}
 	s = &parquetSource{name: in.name, file: file, groups: file.RowGroups()}
+	for _, group := range s.groups {
+		s.rows += group.NumRows()
+	}
 	leaf := 0
 	for _, field := range file.Schema().Fields() {
 		f := parquetField{Field: field, leaf: leaf, leaves: countLeaves(field)}
@@ -50,6 +74,7 @@ func openParquet(in *input) (s *parquetSource, err error) {
 	if leaf > MaxColumns {
 		return nil, tooWide(in.name)
 	}
+	s.markGeometries()
 	return s, nil
 }
 
@@ -64,7 +89,7 @@ func countLeaves(node parquet.Node) (n int) {
 }
 
 func damaged(name string, cause any) error {
-	return fmt.Errorf("%s is damaged or cut short (%v): copy or export it again", name, cause)
+	return fmt.Errorf("%s is damaged, cut short, or uses a rare part of Parquet (%v): copy it again, or export it anew", name, cause)
 }
 
 // recoverDamage is needed because the decoder panics on some damaged files.
@@ -82,7 +107,7 @@ func (s *parquetSource) selectColumn(column int) {
 
 // requireFlat refuses a column that has no form as text.
 func (s *parquetSource) requireFlat(column int, cure string) error {
-	if s.fields[column].appendText == nil {
+	if s.fields[column].appendText == nil && s.fields[column].geometry != asRecord {
 		return fmt.Errorf("%s, column %s holds lists or records: %s", s.name, quote(s.fields[column].Name()), cure)
 	}
 	return nil
@@ -96,7 +121,7 @@ func (s *parquetSource) header() []string {
 	return names
 }
 
-func (s *parquetSource) estimate() int64 { return s.file.NumRows() }
+func (s *parquetSource) estimate() int64 { return s.rows }
 
 func (s *parquetSource) next(maxRows int) (_ block, err error) {
 	defer recoverDamage(s.name, &err)
@@ -122,8 +147,8 @@ func (s *parquetSource) next(maxRows int) (_ block, err error) {
 
 // checkEnd returns io.EOF if every row that the footer promises has been read.
 func (s *parquetSource) checkEnd() error {
-	if int64(s.read) != s.file.NumRows() && len(s.selected) > 0 {
-		return damaged(s.name, fmt.Sprintf("%d of %d rows", s.read, s.file.NumRows()))
+	if int64(s.read) != s.rows && len(s.selected) > 0 {
+		return damaged(s.name, fmt.Sprintf("%d of %d rows", s.read, s.rows))
 	}
 	return io.EOF
 }
@@ -212,6 +237,10 @@ func (b *parquetBlock) rowNumber(i int) int { return b.first + i + 1 }
 
 func (b *parquetBlock) text(i, column int, scratch *[]byte) []byte {
 	field := &b.source.fields[column]
+	if field.geometry == asRecord && b.leaves[field.leaf] != nil {
+		*scratch = b.appendRecord((*scratch)[:0], i, field)
+		return *scratch
+	}
 	if field.appendText == nil || b.leaves[field.leaf] == nil || b.leaves[field.leaf][i].IsNull() {
 		return nil
 	}

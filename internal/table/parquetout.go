@@ -8,6 +8,9 @@ import (
 	"runtime"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/encoding"
+	"github.com/parquet-go/parquet-go/format"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gclpr/gclpr/internal/cell"
@@ -44,6 +47,30 @@ func (g orderedGroup) Fields() []parquet.Field { return g.fields }
 // GoType is unused, since values are written by column.
 func (orderedGroup) GoType() reflect.Type { return reflect.TypeFor[map[string]any]() }
 
+// repacked is a field of another file. It keeps its type, and takes our encoding
+// and compression: the file's own may be obsolete, or written wrongly here.
+type repacked struct{ parquet.Field }
+
+func (repacked) Compression() compress.Codec { return nil }
+
+func (f repacked) Encoding() encoding.Encoding {
+	if !f.Leaf() {
+		return nil
+	}
+	if old := f.Field.Encoding(); old != nil && f.Type().Kind() != parquet.Boolean &&
+		(old.Encoding() == format.RLEDictionary || old.Encoding() == format.PlainDictionary) {
+		return &parquet.RLEDictionary
+	}
+	return &parquet.Plain
+}
+
+func (f repacked) Fields() (fields []parquet.Field) {
+	for _, field := range f.Field.Fields() {
+		fields = append(fields, repacked{field})
+	}
+	return fields
+}
+
 func newParquetEncoder(out io.Writer, layout Layout) (encoder, error) {
 	root := orderedGroup{Group: parquet.Group{}, fields: passedFields(layout.From)}
 	for _, field := range layout.Fields {
@@ -59,6 +86,11 @@ func newParquetEncoder(out io.Writer, layout Layout) (encoder, error) {
 		parquet.NewSchema("table", root),
 		parquet.Compression(&parquet.Snappy),
 		parquet.PageBufferSize(min(pageBytes, max(1<<10, groupBytes/len(root.fields)))),
+	}
+	if layout.From != nil && layout.From.parquet != nil {
+		if geo, found := layout.From.parquet.file.Lookup(geoKey); found {
+			options = append(options, parquet.KeyValueMetadata(geoKey, geo))
+		}
 	}
 	if layout.Piece.Shard.Given() {
 		options = append(options, parquet.KeyValueMetadata(pieceKey, layout.Piece.mark()))
@@ -81,7 +113,7 @@ func passedFields(from *Reader) (fields []parquet.Field) {
 	for column, name := range from.names {
 		switch {
 		case from.parquet != nil:
-			fields = append(fields, from.parquet.fields[column].Field)
+			fields = append(fields, repacked{from.parquet.fields[column].Field})
 		case from.numeric[column]:
 			fields = append(fields, newField(Field{name, Number}))
 		default:

@@ -31,11 +31,7 @@ const (
 // number, read directly. Other types reach a number through their text, so that
 // they read exactly as they would from CSV.
 func converters(t parquet.Type) (textFunc, numberFunc) {
-	var logical format.LogicalTypeValue
-	if l := t.LogicalType(); l != nil {
-		logical = l.Value
-	}
-	switch l := logical.(type) {
+	switch l := logicalType(t).(type) {
 	case *format.DateType:
 		return timeText(time.DateOnly, func(v parquet.Value) time.Time { return time.Unix(integer(v)*secondsPerDay, 0) }), nil
 	case *format.TimeType:
@@ -58,6 +54,13 @@ func converters(t parquet.Type) (textFunc, numberFunc) {
 		}
 	}
 	return physicalConverters(t.Kind())
+}
+
+func logicalType(t parquet.Type) format.LogicalTypeValue {
+	if l := t.LogicalType(); l != nil {
+		return l.Value
+	}
+	return nil
 }
 
 func physicalConverters(kind parquet.Kind) (textFunc, numberFunc) {
@@ -151,7 +154,7 @@ func uuidText(dst []byte, v parquet.Value) []byte {
 	return bytesText(dst, v)
 }
 
-// bytesText writes binary content, such as a geometry, in hexadecimal.
+// bytesText writes binary content in hexadecimal.
 func bytesText(dst []byte, v parquet.Value) []byte {
 	if content := v.ByteArray(); !utf8.Valid(content) {
 		return hex.AppendEncode(dst, content)

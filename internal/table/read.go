@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gclpr/gclpr/internal/cell"
+	"github.com/gclpr/gclpr/internal/memory"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -16,6 +17,10 @@ type Data struct {
 	Columns    map[string]kernels.Column // the wanted ones, under the wanted names
 	RowNumbers []int32                   // where each row is in the file
 	Metadata   map[string]string         // for Options.Like
+	Matches    map[string][]string       // the columns that each pattern stands for
+	Points     []string                  // the two columns that geometry gave, if any
+
+	measured []string // the columns of plain numbers
 }
 
 // CellError says where in the file a fault of row i lies.
@@ -30,12 +35,10 @@ func Read(ctx context.Context, path string, wants []Want, options Options) (*Dat
 		return nil, err
 	}
 	defer r.Close()
-	if r.parquet != nil {
-		if err := r.checkSize(r.Estimate()); err != nil {
-			return nil, err
-		}
+	if err := r.checkSize(r.fewestRows(), r.Estimate()); err != nil {
+		return nil, err
 	}
-	data := &Data{Name: r.Name(), Metadata: r.metadata()}
+	data := r.newData()
 	var parts []map[string]kernels.Column
 	var last block
 	err := Each(ctx, r, func(_ context.Context, b *Batch) (*Batch, error) { return b, nil }, func(b *Batch) error {
@@ -43,13 +46,13 @@ func Read(ctx context.Context, path string, wants []Want, options Options) (*Dat
 			data.RowNumbers, last = append(data.RowNumbers, int32(b.block.rowNumber(i))), b.block
 		}
 		parts = append(parts, b.Columns)
-		return r.checkSize(int64(len(data.RowNumbers)))
+		return r.checkSize(int64(len(data.RowNumbers)), r.Estimate())
 	})
 	if err != nil {
 		return nil, err
 	}
 	data.Columns = r.join(parts, len(data.RowNumbers))
-	if r.parquet == nil && options.Like == nil && last != nil && (namesTotals(last) || r.sumsUp(data)) {
+	if r.isText() && options.Like == nil && last != nil && (namesTotals(last) || r.sumsUp(data)) {
 		return nil, fmt.Errorf("%s, row %d looks like a row of totals: delete it, or move it up if it is data", data.Name, last.rowNumber(last.rows()-1))
 	}
 	r.noteKinds()
@@ -57,17 +60,70 @@ func Read(ctx context.Context, path string, wants []Want, options Options) (*Dat
 	return data, nil
 }
 
-func (r *Reader) checkSize(rows int64) error {
-	if rows > MaxRows || rows*int64(len(r.columns)) > MaxValues {
+func (r *Reader) newData() *Data {
+	data := &Data{Name: r.Name(), Metadata: r.metadata(), Matches: r.matches}
+	if r.points != nil {
+		data.Points = []string{r.points.east, r.points.north}
+	}
+	for _, c := range r.columns {
+		if c.Number && c.format.Kind == cell.Number {
+			data.measured = append(data.measured, c.Name)
+		}
+	}
+	return data
+}
+
+// outputs lists the columns that a batch has.
+func (r *Reader) outputs() (wants []Want) {
+	for _, c := range r.columns {
+		wants = append(wants, c.Want)
+	}
+	if r.points != nil {
+		wants = append(wants, Want{Name: r.points.east, Number: true}, Want{Name: r.points.north, Number: true})
+	}
+	return wants
+}
+
+// fewestRows allows for text whose later rows are longer than its first.
+func (r *Reader) fewestRows() int64 {
+	if r.isText() {
+		return r.Estimate() / 2
+	}
+	return r.Estimate()
+}
+
+// copiesHeld is how often a fit holds each used cell, at the least: as read, among
+// the usable rows, and in the engine.
+const copiesHeld = 3
+
+// checkSize refuses a table that is sure to have rows, and likely to have expected.
+func (r *Reader) checkSize(rows, expected int64) error {
+	const numberBytes, labelBytes = 8, 16
+	columns := r.outputs()
+	if rows > MaxRows || rows*int64(len(columns)) > MaxValues {
 		return fmt.Errorf("%s is past the limit of %d rows or %d used cells: take a sample of it", r.Name(), MaxRows, MaxValues)
 	}
-	return nil
+	var rowBytes float64
+	for _, c := range columns {
+		if c.Number {
+			rowBytes += copiesHeld * numberBytes
+		}
+		if c.Label {
+			rowBytes += copiesHeld * labelBytes
+		}
+	}
+	if float64(rows)*rowBytes <= memory.Limit() {
+		return nil
+	}
+	rows = max(rows, expected)
+	what := fmt.Sprintf("%s, with about %d rows of %d used columns,", r.Name(), rows, len(columns))
+	return fmt.Errorf("%w: take a sample of its rows, or use fewer columns", memory.Check(what, float64(rows)*rowBytes))
 }
 
 // join frees each part as it goes, so that the table is not held twice.
 func (r *Reader) join(parts []map[string]kernels.Column, rows int) map[string]kernels.Column {
 	columns := make(map[string]kernels.Column, len(r.columns))
-	for _, c := range r.columns {
+	for _, c := range r.outputs() {
 		var whole kernels.Column
 		if c.Number {
 			whole.Numbers = make([]float64, 0, rows)
@@ -90,7 +146,7 @@ var totalsWords = []string{"total", "totals", "total:", "grand total", "sum", "a
 // namesTotals reports whether the last row, and no other, starts with such a word.
 func namesTotals(b block) bool {
 	var scratch []byte
-	says := func(i int) bool { return slices.Contains(totalsWords, fold(string(b.text(i, 0, &scratch)))) }
+	says := func(i int) bool { return slices.Contains(totalsWords, cell.Fold(string(b.text(i, 0, &scratch)))) }
 	last := b.rows() - 1
 	if !says(last) {
 		return false

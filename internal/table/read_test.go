@@ -43,23 +43,37 @@ func TestSpellingsGiveOneTable(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(sample, ",", "\t"))
 	require.NoError(t, err)
 	for name, content := range map[string]string{
-		"clean":            sample,
-		"gzip":             zipped(sample),
-		"byte-order mark":  "\ufeff" + sample,
-		"UTF-16 with tabs": utf16,
-		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
-		"CR":               strings.ReplaceAll(sample, "\n", "\r"),
-		"no last line end": strings.TrimSpace(sample),
-		"blank rows":       "\n" + strings.ReplaceAll(sample, "\n", "\n,,\n  \n"),
-		"titles":           "\"Rain\" in May, 2024\nx\n,,\n" + sample,
-		"sep line":         "sep=|\n" + strings.ReplaceAll(sample, ",", "|"),
-		"trailing commas":  strings.ReplaceAll(sample, "\n", ",,\n"),
-		"names":            " ID ,Day,X\u00a0" + sample[8:],
-		"quotes":           "\"id\", \"day\", \"x\",note\n\"007\",\"Jan 2, 2024\",\"1,200.5\",\"a\n\"\"b\"\"\"\n café ,31 Jan 2024,-1.234,5\" pipe\n",
-		"German":           "id;day;x\n007;02.01.2024;1.200,5\ncafé;31.01.2024;-1,234\n",
-		"long dates":       "id,day,x\n007,\"Tuesday, January 2, 2024\",1200.5\ncafé,Wed 31 Jan 2024,-1.234\n",
-		"compact dates":    "id,day,x\n007,20240102,1200.5\ncafé,20240131,-1.234\n",
-		"American":         "x,day,id\n1200.5,1/2/2024,007\n-1.234,1/31/2024,cafe\u0301\n",
+		"clean":              sample,
+		"gzip":               zipped(sample),
+		"byte-order mark":    "\ufeff" + sample,
+		"UTF-16 with tabs":   utf16,
+		"CRLF":               strings.ReplaceAll(sample, "\n", "\r\n"),
+		"CR":                 strings.ReplaceAll(sample, "\n", "\r"),
+		"no last line end":   strings.TrimSpace(sample),
+		"blank rows":         "\n" + strings.ReplaceAll(sample, "\n", "\n,,\n  \n"),
+		"titles":             "\"Rain\" in May, 2024\nx\n,,\n" + sample,
+		"sep line":           "sep=|\n" + strings.ReplaceAll(sample, ",", "|"),
+		"trailing commas":    strings.ReplaceAll(sample, "\n", ",,\n"),
+		"names":              " ID ,Day,X\u00a0" + sample[8:],
+		"quotes":             "\"id\", \"day\", \"x\",note\n\"007\",\"Jan 2, 2024\",\"1,200.5\",\"a\n\"\"b\"\"\"\n café ,31 Jan 2024,-1.234,5\" pipe\n",
+		"single quotes":      "id,day,x\n007,'2024-01-02 00:00:00','1200.5'\ncafé,'2024-01-31',-1.234\n",
+		"aligned":            "  id   day \t x \r\n 007  2024-01-02  1200.5\r\n\r\ncafé\t\"31 Jan 2024\"  -1.234",
+		"aligned, titled":    "Table of id by day and x\nid day x\n007 2024-01-02 1200.5\ncafé 2024-01-31 -1.234\n",
+		"aligned with tabs":  "id\t\tday\tx\n007\t2024-01-02\t1200.5\ncafé\t2024-01-31\t\t\t-1.234\n",
+		"titled in words":    "id by day and x in May\n" + sample,
+		"NumPy":              "# id day x\n007 2024-01-02 1200.5\ncafé 2024-01-31 -1.234\n",
+		"commented header":   "# " + sample,
+		"write.table":        "\"id\" \"day\" \"x\"\n\"a\" \"007\" 2024-01-02 1200.5\n\"b\" \"café\" 2024-01-31 -1.234\n",
+		"write.table, comma": "\"id\",\"day\",\"x\"\n\"7\",\"007\",2024-01-02,1200.5\n\"9\",\"café\",2024-01-31,-1.234\n",
+		"write.table, bare":  "id\tday\tx\n1\t007\t2024-01-02\t1200.5\n2\tcafé\t2024-01-31\t-1.234\n",
+		"printed frame":      "     id         day       x\n0   007  2024-01-02  1200.5\n1  café  2024-01-31  -1.234\n",
+		"GSLIB":              "Wells, \"north\n3 1 1 1\nid\nday   ISO\nx\n007 20240102 1200.5\ncafé 20240131 -1.234\n",
+		"GeoJSON": `{"features": [{"type": "Feature", "id": "007", "geometry": null, "properties": {"x": 1200.5, "day": "2024-01-02"}},
+			{"type": "Feature", "properties": {"day": "2024-01-31", "id": "caf\u00e9", "more": [1], "x": -1.234}}], "type": "FeatureCollection"}`,
+		"German":        "id;day;x\n007;02.01.2024;1.200,5\ncafé;31.01.2024;-1,234\n",
+		"long dates":    "id,day,x\n007,\"Tuesday, January 2, 2024\",1200.5\ncafé,Wed 31 Jan 2024,-1.234\n",
+		"compact dates": "id,day,x\n007,20240102,1200.5\ncafé,20240131,-1.234\n",
+		"American":      "x,day,id\n1200.5,1/2/2024,007\n-1.234,1/31/2024,cafe\u0301\n",
 	} {
 		data, err := Read(t.Context(), save(t, content), sampleWants, Options{})
 		if assert.NoError(t, err, name) {
@@ -72,12 +86,34 @@ func TestSpellingsGiveOneTable(t *testing.T) {
 
 func TestErrorsNameCauseAndCure(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                         `is empty`,
-		"a,b\n1,2\n":                               `has no column "x": its columns are "a", "b"`,
-		"a x\n1 2\n":                               `give --separator`,
+		"":                               `is empty`,
+		"a,b\n1,2\n":                     `has no column "x": its columns are "a", "b"`,
+		"a:x\n1:2\n":                     `give --separator :$`,
+		"rain\n1\n":                      `has no column "x", only "rain"$`,
+		"x\n1\nno, data\n":               `--missing '"no, data"' if`,
+		"x\n2024-01-31\n-9999\n":         `is not a date: .* --missing -9999 if`,
+		"x\n$5\n$6\n":                    `with no unit`,
+		"x\n+011:00:03\n":                `in degrees and minutes, which only --geo`,
+		"x\nPOINT (1 2)\n":               `is geometry`,
+		"a  x\n1  2\n   3\n":             `row 3 has 1 of the header's 2 cells: write NA`,
+		"a  x\nBad Ems  2\nBad Orb  3\n": `row 2 has 3 cells .* holds a space`,
+		"n t x\n1 2024-01-01 06:00 5\n2 2024-01-02 06:00 6\n": `row 2 has 4 cells`,
+		"x,y\n1,2,5\n2,3,5\n":                      `row 2 has 3 cells`,
+		"1 2\n3 4\n":                               `no header, since row 1 holds values \("1", "2"\): name its 2 columns .* --columns`,
+		"# survey\nA;1,5;2,5\n":                    `no header, since row 2 .* its 3 columns`,
+		"X ,_x\n1,2\n,3\n4,5,6\n":                  `row 4 has 3 cells`,
+		"x_,_x\n1,2\n":                             `"x" could be column 1, "x_", or column 2, "_x"`,
+		"\x00x\x00,\x00y":                          `--encoding utf-16be`,
+		"\xff\xfe\x00\x00x\x00\x00\x00":            `UTF-32`,
+		"\x80\x04\x95\x00\x00\x01\x02\x00\n\x03":   `binary data`,
+		zipped("PAR1\x15"):                         `Parquet, compressed: unpack it`,
+		"<!DOCTYPE html>\n<p>":                     `web page`,
+		`[{"x": 1}]`:                               `JSON, but no GeoJSON`,
+		`{"type": "FeatureCollection", "feat`:      `cut short`,
+		`{"type": "Feature",}`:                     `not valid JSON`,
 		"x,x\n1,2\n":                               `columns 1 and 2 are both named "x"`,
 		"x,y\n1,2\n\nabout 3,4\n":                  `row 4, column "x": "about 3" is not a number: write it like -1234.5`,
-		"x,y\n1,2\n?,4\n":                          `row 3, .* --missing "\?"`,
+		"x,y\n1,2\n?,4\n":                          `row 3, .* --missing '\?'`,
 		"x;y\n1,234;0.5\n":                         `--decimal`,
 		"x,y\nkm,kg\n1,2\n":                        `row 2, .* holds units`,
 		"x,y\n1,2\nX,Y\n":                          `row 3, .* repeats the header`,
@@ -123,6 +159,13 @@ func TestOptionsAndCluesSettleAmbiguity(t *testing.T) {
 		{"x;y\n1,234;1\n", Options{}, 1.234},
 		{"x\n1,5\n", Options{}, 1.5},
 		{"y x\n1 2\n", Options{Separator: ' '}, 2},
+		{"y  x\n  1  2\n", Options{Separator: ' '}, 2},
+		{"y z x\n1  2\n", Options{Separator: ' '}, 2},
+		{"1 2\n3 4\n", Options{Columns: []string{"y", "x"}}, 2},
+		{"1,5;2,5\n", Options{Columns: []string{"y", "x"}}, 2.5},
+		{"NA,2,\n", Options{Columns: []string{"y", "x"}}, 2},
+		{"# by drone\nSurvey of May 2024\neast up\n1 2\n", Options{Columns: []string{"y", "x"}}, 2},
+		{"Y,X\n1,2\n", Options{Columns: []string{"y", "x"}}, 2},
 		{"x,caf\xe9\n1,2\n", Options{Encoding: "windows-1252"}, 1},
 		{"x\n01/02/1970\n", Options{DateOrder: cell.MDY}, 1},
 		{"x\n01/02/1970\n", Options{Like: dayFirst}, 31},
@@ -185,10 +228,19 @@ func TestRowsKeepOrderAndNumberAcrossBlocks(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add(sample)
+	f.Add("\"a\" \"x\"\n\"1\"  2\t3\r")
+	f.Add("title\n2\na\nx\n1 2\n")
+	f.Add(`{"type": "Feature", "properties": {"x": 1}, "geometry": {"type": "Point", "coordinates": [1, 2]}}`)
 	f.Add("title\r\"x\";y\r1,5;\"\r")
 	f.Fuzz(func(t *testing.T, content string) {
-		if data, err := Read(t.Context(), save(t, content), onlyX, Options{}); err == nil {
-			require.Len(t, data.Columns["x"].Numbers, len(data.RowNumbers))
+		path := save(t, content)
+		for _, options := range []Options{{}, {Separator: ' '}, {Columns: []string{"a", "x"}}} {
+			if data, err := Read(t.Context(), path, onlyX, options); err == nil {
+				require.Len(t, data.Columns["x"].Numbers, len(data.RowNumbers))
+			}
+		}
+		if data, err := Read(t.Context(), path, stationWants[:2], withPoints); err == nil {
+			require.Len(t, data.Columns["lat"].Numbers, len(data.RowNumbers))
 		}
 	})
 }

@@ -1,8 +1,10 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -13,19 +15,22 @@ import (
 
 // Reader reads a table once, from top to bottom.
 type Reader struct {
-	path      string
-	options   Options
-	in        *input
-	interrupt context.CancelFunc
-	source    source
-	parquet   *parquetSource // the source, if it is Parquet
-	names     []string       // of the columns that are passed on
-	columns   []column
-	maxRows   int     // of a block
-	ahead     []block // read while settling the formats
-	window    *window // nil for all rows
-	numeric   []bool  // for text: which columns a Parquet output holds as numbers
-	points    bool    // 1.234 has decimals, even in a column that proves no mark
+	path       string
+	options    Options
+	in         *input
+	interrupt  context.CancelFunc
+	source     source
+	parquet    *parquetSource // the source, if it is Parquet
+	names      []string       // of the columns that are passed on
+	wants      []Want
+	columns    []column
+	points     *pointColumn        // nil unless geometry gives two of the wanted columns
+	matches    map[string][]string // the columns that each pattern stands for
+	maxRows    int                 // of a block
+	ahead      []block             // read while settling the formats
+	window     *window             // nil for all rows
+	numeric    []bool              // for text: which columns a Parquet output holds as numbers
+	lonePoints bool                // 1.234 has decimals, even in a column that proves no mark
 }
 
 // Batch is a run of rows.
@@ -78,39 +83,44 @@ func (r *Reader) open(ctx context.Context, wants []Want, allColumns bool) (err e
 	if r.in, err = openInput(ctx, r.path); err != nil {
 		return err
 	}
-	wants = merged(wants)
+	r.wants = merged(wants)
 	if r.in.isParquet() {
 		r.parquet, err = openParquet(r.in)
 		r.source = r.parquet
 	} else {
-		r.source, err = openText(r.in, wants, &r.options)
+		r.source, err = openText(r.in, r.wants, &r.options)
 	}
 	if err != nil {
 		return err
+	}
+	if r.options.Columns != nil && !r.isText() {
+		return fmt.Errorf("%s names its own columns: leave --columns out", r.Name())
 	}
 	r.names = r.source.header()
-	indexes, err := locate(r.in.name, r.names, wants)
-	if err != nil {
+	if err := r.bind(r.wants); err != nil {
 		return err
 	}
-	for i, want := range wants {
-		r.columns = append(r.columns, column{Want: want, file: r.in.name, index: indexes[i]})
-	}
 	if r.parquet != nil {
-		if err := r.selectColumns(indexes, allColumns); err != nil {
+		if err := r.selectColumns(allColumns); err != nil {
 			return err
 		}
 	}
 	return r.settle()
 }
 
-func (r *Reader) selectColumns(wanted []int, all bool) error {
+func (r *Reader) selectColumns(all bool) error {
 	selected := make([]bool, len(r.names))
-	for _, column := range wanted {
-		if err := r.parquet.requireFlat(column, "flatten it first"); err != nil {
+	for _, c := range r.columns {
+		if err := r.parquet.requireFlat(c.index, "flatten it first"); err != nil {
 			return err
 		}
-		selected[column] = true
+		selected[c.index] = true
+	}
+	if r.points != nil {
+		if err := r.parquet.requireFlat(r.points.index, "give each row a point, such as its centroid"); err != nil {
+			return err
+		}
+		selected[r.points.index] = true
 	}
 	for column := range selected {
 		if all || selected[column] {
@@ -129,8 +139,15 @@ func merged(wants []Want) (unique []Want) {
 			i, position[want.Name], unique = len(unique), len(unique), append(unique, want)
 		}
 		unique[i].Number, unique[i].Label = unique[i].Number || want.Number, unique[i].Label || want.Label
+		unique[i].Degrees = cmp.Or(unique[i].Degrees, want.Degrees)
 	}
 	return unique
+}
+
+// isText reports whether the file is delimited text, as a spreadsheet saves and opens it.
+func (r *Reader) isText() bool {
+	_, isText := r.source.(*textSource)
+	return isText
 }
 
 // Name names the file in messages.
@@ -180,6 +197,9 @@ func (r *Reader) batch(b block) (*Batch, error) {
 		batch.From, batch.To, batch.block = shared.from, shared.to, shared.block
 	}
 	var first *cellError
+	if r.points != nil {
+		first = r.points.read(batch.block, batch.Columns)
+	}
 	for i := range r.columns {
 		values, err := r.columns[i].read(batch.block)
 		if err != nil && (first == nil || err.row < first.row) {

@@ -15,6 +15,10 @@ var (
 	errAfterQuote = errors.New(`text follows a closing quote: write a quote inside a quoted cell as ""`)
 )
 
+// blanks is the separator of aligned columns: any run of spaces and tabs. UTF-8
+// never has this byte.
+const blanks byte = 0xff
+
 // span locates a cell in its block, inside any quotes.
 type span struct {
 	start, end uint32
@@ -35,10 +39,19 @@ func newTokenizer(data []byte, separator byte, line int) tokenizer {
 	return tokenizer{data: data, separator: separator, line: line, plain: plain}
 }
 
+// splitAt returns t with another separator.
+func (t tokenizer) splitAt(separator byte) tokenizer {
+	t.separator = separator
+	return t
+}
+
 func (t *tokenizer) more() bool { return t.at < len(t.data) }
 
 // record appends the cells of the next record. It stops early past MaxColumns.
 func (t *tokenizer) record(cells []span) ([]span, error) {
+	if t.separator == blanks {
+		return t.alignedRecord(cells)
+	}
 	if t.plain {
 		return t.plainRecord(cells), nil
 	}
@@ -52,11 +65,63 @@ func (t *tokenizer) record(cells []span) ([]span, error) {
 			break
 		}
 	}
+	t.endLine()
+	return cells, nil
+}
+
+func (t *tokenizer) endLine() {
 	if bytes.HasPrefix(t.data[t.at:], []byte("\r\n")) {
 		t.at++
 	}
 	t.at++
 	t.line++
+}
+
+// skipLine returns the rest of the line, whatever its quotes.
+func (t *tokenizer) skipLine() string {
+	if !t.more() {
+		return ""
+	}
+	start := t.at
+	for t.more() && t.data[t.at] != '\n' && t.data[t.at] != '\r' {
+		t.at++
+	}
+	line := string(t.data[start:t.at])
+	t.endLine()
+	return line
+}
+
+func (t *tokenizer) alignedRecord(cells []span) ([]span, error) {
+	inCell := func() bool { return t.more() && t.data[t.at] != '\t' && !endsCell(t.data[t.at], ' ') }
+	first := len(cells)
+	for len(cells) <= first+MaxColumns {
+		for t.more() && (t.data[t.at] == ' ' || t.data[t.at] == '\t') {
+			t.at++
+		}
+		if !inCell() {
+			break
+		}
+		if t.data[t.at] == '"' {
+			next, err := t.quotedCell()
+			if err == nil && inCell() {
+				err = errAfterQuote
+			}
+			if err != nil {
+				return cells, err
+			}
+			cells = append(cells, next)
+			continue
+		}
+		start := t.at
+		for inCell() {
+			t.at++
+		}
+		cells = append(cells, span{start: uint32(start), end: uint32(t.at)})
+	}
+	if len(cells) == first {
+		cells = append(cells, span{}) // as with any separator, a blank line has one cell
+	}
+	t.endLine()
 	return cells, nil
 }
 
@@ -92,16 +157,24 @@ func (t *tokenizer) cell() (span, error) {
 		t.at = end
 		return span{start: uint32(start), end: uint32(end)}, nil
 	}
-	start = t.at + 1
+	quoted, err := t.quotedCell()
+	if err != nil {
+		return span{}, err
+	}
+	if t.skipSpaces(); t.more() && !endsCell(t.data[t.at], t.separator) {
+		return span{}, errAfterQuote
+	}
+	return quoted, nil
+}
+
+func (t *tokenizer) quotedCell() (span, error) {
+	start := t.at + 1
 	end := closingQuote(t.data, start)
 	if end < 0 {
 		return span{}, errOpenQuote
 	}
 	t.line += countLines(t.data[start:end])
 	t.at = end + 1
-	if t.skipSpaces(); t.more() && !endsCell(t.data[t.at], t.separator) {
-		return span{}, errAfterQuote
-	}
 	return span{uint32(start), uint32(end), true}, nil
 }
 
@@ -169,6 +242,9 @@ func openingQuote(data []byte, at int, separator byte) int {
 			return len(data)
 		}
 		at += n
+		if separator == blanks && at > 0 && (data[at-1] == ' ' || data[at-1] == '\t') {
+			return at
+		}
 		before := at
 		for before > 0 && data[before-1] == ' ' && separator != ' ' {
 			before--

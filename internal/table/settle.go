@@ -33,9 +33,13 @@ func (r *Reader) settle() error {
 	for i := range r.columns {
 		c := &r.columns[i]
 		c.format.Missing, c.wordsMissing = missing, new(atomic.Int64)
+		c.format.Degrees = cmp.Or(c.Degrees, cell.DegreesNamed(c.Name))
 		if r.options.Like != nil {
 			c.format.Kind, _ = recall(r.options.Like, c.Name)
 			c.known, c.trained = true, true
+			if c.Degrees != cell.NoAxis {
+				c.format.Kind = cell.Number
+			}
 		}
 		found[i] = clues{marks: cell.AnyMark, orders: cell.AnyOrder}
 	}
@@ -58,7 +62,7 @@ func (r *Reader) settle() error {
 		}
 	}
 	lonePoint, loneComma := r.loneMarks()
-	r.points = cmp.Or(r.options.Decimal, lonePoint) == cell.Point
+	r.lonePoints = cmp.Or(r.options.Decimal, lonePoint) == cell.Point
 	for i := range r.columns {
 		f := &r.columns[i].format
 		f.Marks, f.LonePoint, f.LoneComma = cell.AnyMark, lonePoint, loneComma
@@ -75,17 +79,12 @@ func (c *column) study(b block, found *clues) bool {
 		c.firstRow = b.rowNumber(0)
 	}
 	for i := 0; i < b.rows() && found.marks == cell.AnyMark && found.orders.String() == ""; i++ {
-		text := cell.Trim(b.text(i, c.index, &scratch))
+		text := cell.Bare(b.text(i, c.index, &scratch))
 		if c.format.Missing.Value(text) {
 			continue
 		}
 		if !c.known {
-			if kind, ok := cell.Sniff(text); ok {
-				c.format.Kind, c.known = kind, true
-				if c.onlyCompactDates(b) {
-					c.format.Kind = cell.Date
-				}
-			}
+			c.format.Kind, c.known = c.kindOf(text, b)
 		}
 		if c.format.Kind == cell.Date {
 			if orders := cell.OrdersOf(text); orders&found.orders != 0 && orders != cell.AnyOrder {
@@ -99,10 +98,25 @@ func (c *column) study(b block, found *clues) bool {
 	return !c.known || found.bare && found.orders.String() == ""
 }
 
+// kindOf returns the kind of a column whose first value, in block b, is text.
+func (c *column) kindOf(text []byte, b block) (cell.Kind, bool) {
+	if c.format.Degrees != cell.NoAxis && cell.IsAngle(text) {
+		return cell.Number, true
+	}
+	kind, isValue := cell.Sniff(text)
+	switch {
+	case !isValue:
+		return cell.Number, false
+	case c.onlyCompactDates(b):
+		return cell.Date, true
+	}
+	return kind, true
+}
+
 func (c *column) onlyCompactDates(b block) bool {
 	var scratch []byte
 	for i := range b.rows() {
-		if text := cell.Trim(b.text(i, c.index, &scratch)); !c.format.Missing.Value(text) && !cell.IsCompactDate(text) {
+		if text := cell.Bare(b.text(i, c.index, &scratch)); !c.format.Missing.Value(text) && !cell.IsCompactDate(text) {
 			return false
 		}
 	}

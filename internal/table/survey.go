@@ -82,13 +82,9 @@ func (r *Reader) markWantedNumbers() {
 
 // survey counts the rows of each block and, if asked, sets r.numeric.
 func (r *Reader) survey(ctx context.Context, types bool) (counts []int, err error) {
-	wants := make([]Want, len(r.columns))
-	for i, c := range r.columns {
-		wants[i] = c.Want
-	}
 	twin := &Reader{path: r.path, options: r.options, maxRows: r.maxRows}
 	twin.options.Notice = nil
-	if err := twin.open(ctx, wants, true); err != nil {
+	if err := twin.open(ctx, r.wants, true); err != nil {
 		return nil, err
 	}
 	defer twin.Close()
@@ -132,7 +128,7 @@ func (r *Reader) contentOf(b block, column int) (found content) {
 		if len(text) == 0 || string(text) == "NA" {
 			continue
 		}
-		if !cell.SurvivesAsNumber(text) || !r.points && bytes.IndexByte(text, '.') >= 0 {
+		if !cell.SurvivesAsNumber(text) || !r.lonePoints && bytes.IndexByte(text, '.') >= 0 {
 			return someText
 		}
 		found = onlyNumbers

@@ -1,5 +1,5 @@
-// Package table reads and writes CSV, TSV and Parquet tables, in blocks of rows
-// that are parsed and formatted on every core.
+// Package table reads tables of text, Parquet and GeoJSON, and writes the first
+// two, in blocks of rows that are parsed and formatted on every core.
 package table
 
 import (
@@ -35,6 +35,11 @@ type Want struct {
 	Or            []string // other names that the file may use
 	Number, Label bool
 	Otherwise     string // what to do if the file lacks it
+	// Pattern lets a Name that the file lacks stand, by its wildcards, for all the
+	// columns that fit it and that no other Want names.
+	Pattern bool
+	// Degrees is set for a longitude or a latitude. Otherwise Name decides.
+	Degrees cell.Axis
 }
 
 // Options settle what a file leaves unclear. The zero value finds out all it can.
@@ -44,6 +49,12 @@ type Options struct {
 	DateOrder cell.Orders // the order of day, month and year
 	Encoding  string      // of text without a byte-order mark; UTF-8 if empty
 	Missing   []string    // words for no value; see cell.MissingWords
+	Real      []float64   // numbers that are no codes for a missing value
+	Columns   []string    // the names, for text without a header
+
+	// Points lists pairs of wanted columns, east then north. The first pair that
+	// the file lacks is taken from its geometry.
+	Points [][2]string
 
 	// Like is the Metadata of a model's training table. With it, columns must
 	// hold the same kind of value as they did there.
@@ -59,13 +70,15 @@ func (o *Options) Noticef(format string, args ...any) {
 	}
 }
 
-// source is an open file of either format.
+// source is an open file of any format.
 type source interface {
 	header() []string
 	// next returns the following block, of at most maxRows rows, or io.EOF.
 	next(maxRows int) (block, error)
 	// estimate guesses the number of rows, or returns 0.
 	estimate() int64
+	// geometries lists the columns that may give points. It comes before next.
+	geometries() []int
 }
 
 // block is a run of rows. Whoever holds it calls load before anything else.
@@ -88,6 +101,15 @@ func quote(text string) string {
 		text = string(runes[:longest]) + "…"
 	}
 	return fmt.Sprintf("%q", text)
+}
+
+// ListNames shows the first few names or cells in a message.
+func ListNames(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = quote(text)
+	}
+	return list(quoted)
 }
 
 // list joins the first few items.

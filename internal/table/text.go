@@ -24,7 +24,8 @@ type textSource struct {
 	rowGuess  int64
 }
 
-func openText(in *input, wants []Want, options *Options) (*textSource, error) {
+// openText opens delimited text, or GeoJSON.
+func openText(in *input, wants []Want, options *Options) (source, error) {
 	text, err := in.text(options.Encoding)
 	if err != nil {
 		return nil, err
@@ -33,12 +34,12 @@ func openText(in *input, wants []Want, options *Options) (*textSource, error) {
 	if err := s.fillHead(); err != nil {
 		return nil, err
 	}
-	h := findHeading(s.pending, wants, options.Separator)
-	if err := s.checkHeading(h); err != nil {
-		return nil, err
+	if jsonStart.Match(s.pending) {
+		return openGeoJSON(in.name, io.MultiReader(bytes.NewReader(s.pending), text), float64(len(s.pending))*in.growth())
 	}
-	if h.titles > 0 && h.score[0] > 0 {
-		options.Noticef("%s: the header is row %d; what stands above it is skipped", s.name, h.rest.line-1)
+	h, err := s.readHeading(wants, options)
+	if err != nil {
+		return nil, err
 	}
 	s.separator, s.line, s.names = h.rest.separator, h.rest.line, withoutEmptyTail(h)
 	s.pending = s.pending[min(h.rest.at, len(s.pending)):]
@@ -46,16 +47,44 @@ func openText(in *input, wants []Want, options *Options) (*textSource, error) {
 	return s, nil
 }
 
+func (s *textSource) readHeading(wants []Want, options *Options) (heading, error) {
+	notText := refuseBinary(s.name, s.pending)
+	if options.Columns != nil {
+		if notText != nil {
+			return heading{}, notText
+		}
+		return givenHeading(s.name, s.pending, wants, options)
+	}
+	h, isGSLIB := findGSLIB(s.pending)
+	if isGSLIB {
+		return h, s.checkHeading(h)
+	}
+	h = findHeading(s.pending, wants, options)
+	if notText != nil && (h.found == 0 || slices.ContainsFunc(h.names, hasZero)) {
+		return h, notText
+	}
+	if err := s.checkHeading(h); err != nil {
+		return h, err
+	}
+	if h.found == 0 && len(wants) > 0 {
+		return h, refuseHeaderless(s.name, s.pending, options)
+	}
+	if h.titles > 0 && h.found > 0 {
+		options.Noticef("%s: the header is row %d; what stands above it is skipped", s.name, h.rest.line-1)
+	}
+	return h, nil
+}
+
+// hasZero finds UTF-16 that passes for a header, since cells lose their padding.
+func hasZero(name string) bool { return strings.IndexByte(name, 0) >= 0 }
+
 // fillHead reads enough to hold the header, and some rows if they are short.
 func (s *textSource) fillHead() error {
 	for size := blockBytes / 64; ; size = max(2*size, blockBytes) { // a small file needs no large buffer
 		if err := s.fill(size); err != nil {
 			return err
 		}
-		switch last := bytes.LastIndexAny(s.pending, "\r\n"); {
-		case bytes.IndexByte(s.pending[:min(len(s.pending), 4)], 0) >= 0:
-			return fmt.Errorf("%s is not UTF-8 text: save it as CSV UTF-8, or name its encoding, such as --encoding utf-16le", s.name)
-		case s.atEnd || size >= blockBytes && last > size/2 || size >= MaxRowBytes:
+		if last := bytes.LastIndexAny(s.pending, "\r\n"); s.atEnd || size >= blockBytes && last > size/2 || size >= MaxRowBytes {
 			return nil
 		}
 	}
@@ -237,11 +266,16 @@ func (b *textBlock) load() error {
 
 func (b *textBlock) check(row []span, line int) error {
 	file, names := b.source.name, b.source.names
+	aligned := b.source.separator == blanks
 	switch {
+	case aligned && len(row) < len(names):
+		return fmt.Errorf("%s, row %d has %d of the header's %d cells: write NA in an empty cell, put quotes around a name that holds a space, or delete the row if it is a note", file, line, len(row), len(names))
+	case aligned && len(row) > len(names):
+		return fmt.Errorf("%s, row %d has %d cells but the header has %d: put quotes around a cell that holds a space, or name every column", file, line, len(row), len(names))
 	case len(row) < len(names):
 		return fmt.Errorf("%s, row %d has %d of the header's %d cells: complete the row, or delete it if it is a note or was cut off", file, line, len(row), len(names))
 	case !isBlank(b.data, row[len(names):]):
-		return fmt.Errorf("%s, row %d has %d cells but the header has %d: put quotes around a cell that holds %q", file, line, len(row), len(names), b.source.separator)
+		return fmt.Errorf("%s, row %d has %d cells but the header has %d: put quotes around a cell that holds %q, or name every column", file, line, len(row), len(names), b.source.separator)
 	}
 	for i, c := range row[:len(names)] {
 		if !utf8.Valid(b.data[c.start:c.end]) {

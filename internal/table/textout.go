@@ -3,6 +3,7 @@ package table
 import (
 	"bytes"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ type textEncoder struct {
 	out     io.Writer
 	fields  []Field
 	passed  int     // columns taken from the input
+	guarded []bool  // which of them may hold text that no spreadsheet has seen
 	lineEnd string  // a piece has one more column, which is empty
 	header  *[]byte // until it is written
 	buffers sync.Pool
@@ -34,14 +36,20 @@ func newTextEncoder(out io.Writer, layout Layout, format outputFormat) (encoder,
 	var names []string
 	if from := layout.From; from != nil {
 		names, e.passed = from.Header(), len(from.names)
-		for column := 0; from.parquet != nil && column < e.passed; column++ {
+		e.guarded = make([]bool, e.passed)
+		for column := 0; !from.isText() && column < e.passed; column++ {
+			names[column] = inert(names[column])
+			e.guarded[column] = from.parquet == nil || from.parquet.fields[column].number == nil
+			if from.parquet == nil {
+				continue
+			}
 			if err := from.parquet.requireFlat(column, "write Parquet, with -o FILE.parquet"); err != nil {
 				return nil, err
 			}
 		}
 	}
 	for _, field := range layout.Fields {
-		names = append(names, string(appendInert(nil, field.Name)))
+		names = append(names, inert(field.Name))
 	}
 	if layout.Piece.Shard.Given() {
 		names, e.lineEnd = append(names, layout.Piece.mark()), string(e.separator)+"\n"
@@ -70,14 +78,18 @@ func (e *textEncoder) encode(from *Batch, columns []kernels.Column, rows int) (C
 			dst = append(append(dst, verbatim.verbatim(i, e.passed)...), e.separator)
 		} else {
 			for column := range e.passed {
-				dst = append(appendCell(dst, from.block.text(i, column, &scratch), e.separator), e.separator)
+				text := from.block.text(i, column, &scratch)
+				if e.guarded[column] && isFormula(text) {
+					text = append([]byte{'\''}, text...)
+				}
+				dst = append(appendCell(dst, text, e.separator), e.separator)
 			}
 		}
 		for j, field := range e.fields {
 			if field.Kind == Number {
 				dst = cell.AppendNumber(dst, columns[j].Numbers[i], 64)
 			} else {
-				scratch = appendInert(scratch[:0], columns[j].Labels[i])
+				scratch = append(scratch[:0], inert(columns[j].Labels[i])...)
 				dst = appendCell(dst, scratch, e.separator)
 			}
 			dst = append(dst, e.separator)
@@ -88,13 +100,26 @@ func (e *textEncoder) encode(from *Batch, columns []kernels.Column, rows int) (C
 	return e.pack(buffer), nil
 }
 
-// appendInert puts an apostrophe before text that a spreadsheet would run as a
-// formula. Our own names and labels need it, since they can start with a user's.
-func appendInert(dst []byte, text string) []byte {
-	if text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0 && !cell.SurvivesAsNumber([]byte(text)) {
-		dst = append(dst, '\'')
+// isFormula reports whether a spreadsheet might run text, with its spaces trimmed or not.
+func isFormula(text []byte) bool {
+	if len(text) == 0 || text[0] > '@' {
+		return false
 	}
-	return append(dst, text...)
+	text = bytes.TrimLeft(text, " \n")
+	if len(text) == 0 || strings.IndexByte("=+-@\t\r", text[0]) < 0 {
+		return false
+	}
+	_, err := strconv.ParseFloat(string(text), 64)
+	return err != nil || text[0] == '+'
+}
+
+// inert puts an apostrophe before a formula. Our own names and labels need it,
+// since they can start with a user's.
+func inert(text string) string {
+	if isFormula([]byte(text)) {
+		return "'" + text
+	}
+	return text
 }
 
 // pack compresses each chunk as a gzip member of its own, so that chunks can be

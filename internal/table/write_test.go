@@ -212,3 +212,35 @@ func BenchmarkPass(b *testing.B) {
 		})
 	}
 }
+
+func TestOldParquetIsReadAndWrittenAnew(t *testing.T) {
+	for _, name := range []string{"boolean.parquet", "old-lz4.parquet", "null-page.parquet"} {
+		out := filepath.Join(t.TempDir(), name)
+		require.NoError(t, third(t.Context(), tablesDir+name, out, Piece{}))
+		data, err := Read(t.Context(), out, onlyX, Options{})
+		require.NoError(t, err)
+		assert.Equal(t, []float64{1, 2, 3, 4}, data.Columns["x"].Numbers)
+	}
+}
+
+func TestTextFromOtherFormatsIsNoFormula(t *testing.T) {
+	type row struct {
+		X    float64 `parquet:"x"`
+		Note string  `parquet:"=name"`
+	}
+	notes := []string{"=1+1", "@a", "+1", "-a1", " =1", "\t1", "-1e+20", "a=b"}
+	const want = "x,'=name,a third\n-3,'=1+1,-1\n-3,'@a,-1\n-3,'+1,-1\n-3,'-a1,-1\n-3,' =1,-1\n-3,'\t1,-1\n-3,-1e+20,-1\n-3,a=b,-1\n"
+	var rows []row
+	var features strings.Builder
+	for _, note := range notes {
+		rows = append(rows, row{-3, note})
+		fmt.Fprintf(&features, `{"type": "Feature", "properties": {"x": -3, "=name": %q}}`+"\n", note)
+	}
+	in := save(t, features.String())
+	require.NoError(t, third(t.Context(), in, in+".csv", Piece{}))
+	assert.Equal(t, "geometry,"+strings.ReplaceAll(want, "\n-", "\n,-"), load(t, in+".csv"))
+
+	require.NoError(t, parquet.WriteFile(in, rows))
+	require.NoError(t, third(t.Context(), in, in+".csv", Piece{}))
+	assert.Equal(t, want, load(t, in+".csv"))
+}

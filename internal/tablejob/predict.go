@@ -30,7 +30,7 @@ func (j Job) open(ctx context.Context, values int) (*table.Reader, error) {
 	spec, queries := j.Model.Spec(), j.Queries
 	queries.Reading.Like = map[string]string{} // never nil, which would mean training data
 	maps.Copy(queries.Reading.Like, spec.Metadata)
-	return table.Open(ctx, queries.Path, queries.wants(spec.Inputs()), values, queries.Reading)
+	return table.Open(ctx, queries.Path, queries.wants(spec, spec.Inputs()), values, queries.options(spec))
 }
 
 // Predict streams the queries to the output, with their results added.
@@ -139,8 +139,8 @@ func (j Job) create(r *table.Reader, header []gclpr.Series, piece table.Piece) (
 // since each machine may keep them under another path.
 func (j Job) digest(fields []table.Field) (string, error) {
 	hash, reading := sha256.New(), j.Queries.Reading
-	fmt.Fprintln(hash, j.Model.Fingerprint(), fields, j.Options.Level, j.Queries.Rasters.Axes())
-	fmt.Fprintln(hash, reading.Decimal, reading.DateOrder, reading.Encoding, reading.Missing)
+	fmt.Fprintln(hash, j.Model.Fingerprint(), fields, j.Options.Level, j.Queries.Rasters.Axes(), j.Queries.Axes)
+	fmt.Fprintln(hash, reading.Decimal, reading.DateOrder, reading.Encoding, reading.Missing, reading.Real, reading.Columns)
 	for _, path := range append(j.Queries.Rasters.Files(), j.Queries.Path) {
 		file, err := os.Open(path)
 		if err != nil {

@@ -1,53 +1,48 @@
-// Package tablejob runs a spec or a model on table files.
 package tablejob
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/grid"
+	"github.com/gclpr/gclpr/internal/cell"
 	"github.com/gclpr/gclpr/internal/labels"
 	"github.com/gclpr/gclpr/internal/table"
 )
 
-// Source is a table file, and the rasters that supply further columns.
-type Source struct {
-	Path    string
-	Reading table.Options
-	Rasters *grid.Covariates
-}
-
-// wants lists what the file must supply.
-func (s Source) wants(inputs []gclpr.Input) (wants []table.Want) {
-	for _, input := range inputs {
-		if !s.Rasters.Supplies(input.Name) {
-			wants = append(wants, table.Want{
-				Name: input.Name, Number: input.Number, Label: input.Label, Otherwise: grid.SamplingAdvice(s.Reading.Like, input.Name),
-			})
-		}
-	}
-	for _, axis := range s.Rasters.Axes() {
-		wants = append(wants, table.Want{Name: axis, Number: true})
-	}
-	return wants
-}
-
 // Train reads the spec's training data and hands it to fit, which is gclpr.Fit
 // or the like. Errors about the data then name the file and its own row numbers.
+// A target may be a pattern, and those without values are left out.
 func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(gclpr.Table, gclpr.Spec) (T, error)) (result T, err error) {
-	data, err := table.Read(ctx, source.Path, source.wants(spec.TrainingInputs()), source.Reading)
+	if err := checkAxisOrder(spec); err != nil {
+		return result, err
+	}
+	data, err := table.Read(ctx, source.Path, source.wants(spec, spec.TrainingInputs()), source.options(spec))
 	if err != nil {
+		return result, err
+	}
+	if err := data.CheckCodes(source.Reading.Real); err != nil {
 		return result, err
 	}
 	if err := source.Rasters.Sample(data.Columns); err != nil {
 		return result, err
 	}
+	if spec.Targets, err = chooseTargets(spec.Targets, data, source.Reading.Noticef); err != nil {
+		return result, err
+	}
 	labels.NoteUnlisted(spec, data.Columns, source.Reading.Noticef)
 	labels.NoteTwins(spec, data.Columns, source.Reading.Noticef)
 	maps.Copy(data.Metadata, spec.Metadata)
+	if data.Points != nil && source.Axes != nil {
+		pair, _ := json.Marshal(data.Points) // strings always marshal
+		data.Metadata[pointsKey] = string(pair)
+	}
 	spec.Metadata = source.Rasters.Metadata(data.Metadata)
 	result, err = fit(data.Columns, spec)
 	if value, ok := errors.AsType[*gclpr.ValueError](err); ok {
@@ -57,4 +52,45 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 		err = fmt.Errorf("fitting %s: %w", data.Name, err)
 	}
 	return result, err
+}
+
+// checkAxisOrder goes by names, since latitudes are valid longitudes, and often
+// the reverse too.
+func checkAxisOrder(spec gclpr.Spec) error {
+	for _, pair := range geographic(spec) {
+		if cell.NorthFirst(pair[0], pair[1]) {
+			return &gclpr.SettingError{Message: fmt.Sprintf(
+				"%[1]s,%[2]s looks swapped, since longitude comes before latitude: write %[2]s,%[1]s, or rename the columns if their names mislead", pair[0], pair[1])}
+		}
+	}
+	return nil
+}
+
+// chooseTargets expands patterns, and drops the targets that have no values unless all lack them.
+func chooseTargets(given []string, data *table.Data, noticef func(string, ...any)) ([]string, error) {
+	var filled, empty []string
+	for _, target := range given {
+		names, isPattern := data.Matches[target]
+		if !isPattern {
+			names = []string{target}
+		}
+		for _, name := range names {
+			if slices.ContainsFunc(data.Columns[name].Numbers, func(v float64) bool { return !math.IsNaN(v) }) {
+				filled = append(filled, name)
+			} else {
+				empty = append(empty, name)
+			}
+		}
+	}
+	switch {
+	case filled == nil && empty == nil:
+		return nil, fmt.Errorf("%s: every column that fits %s is an input: name other targets", data.Name, strings.Join(given, ","))
+	case filled == nil:
+		return empty, nil
+	case len(empty) == 1:
+		noticef("%s: target %q has no values, and is skipped", data.Name, empty[0])
+	case empty != nil:
+		noticef("%s: %d targets have no values, and are skipped: %s", data.Name, len(empty), table.ListNames(empty))
+	}
+	return filled, nil
 }
