@@ -3,170 +3,288 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/cpu"
-	"github.com/gclpr/gclpr/cuda"
-	"github.com/gclpr/gclpr/internal/array"
-	"github.com/gclpr/gclpr/internal/setting"
+	"github.com/gclpr/gclpr/internal/dispatch/dispatchtest"
 	"github.com/gclpr/gclpr/solver"
-	"github.com/gclpr/gclpr/solver/conformance"
+	"github.com/gclpr/gclpr/solver/solvertest"
 )
 
-// pretendGPU is a back end of the CPU, with a hook that may spoil each batch.
-type pretendGPU struct {
-	solver.Engine
-	backend solver.Backend
-	batches atomic.Int64
-	spoil   func(batch int64, results *solver.Results) error
+// echo answers each query of a lattice with its y, which costs almost nothing.
+type echo struct{ solver.Engine }
+
+func (echo) Name() string                                    { return "echo" }
+func (echo) Open(*solver.Problem) (solver.Engine, error)     { return echo{}, nil }
+func (echo) With(solver.Observations) (solver.Engine, error) { return echo{}, nil }
+func (echo) Close() error                                    { return nil }
+
+func (echo) Solve(ctx context.Context, b *solver.Batch, _ solver.Want, _ ...solver.Smoother) ([]*solver.Results, error) {
+	return []*solver.Results{{Len: b.Len, Status: make([]solver.Status, b.Len), Value: slices.Clone(b.Features[0].All())}}, ctx.Err()
 }
 
-func (*pretendGPU) Name() string { return "pretend" }
-
-func (g *pretendGPU) Open(p *solver.Problem) (_ solver.Engine, err error) {
-	g.Engine, err = g.backend.Open(p)
-	return g, err
-}
-
-func (g *pretendGPU) Solve(
-	ctx context.Context, b *solver.Batch, want solver.Want, smoothers ...solver.Smoother,
-) ([]*solver.Results, error) {
-	all, err := g.Engine.Solve(ctx, b, want, smoothers...)
-	if batch := g.batches.Add(1); err == nil && g.spoil != nil {
-		err = g.spoil(batch, all[0])
+func echoJob(width, height, batches, callers int) dispatchtest.Job {
+	ys := make([]float64, height)
+	for y := range ys {
+		ys[y] = float64(y)
 	}
-	return all, err
-}
-
-// autoRig is one engine of auto over a pretend GPU.
-type autoRig struct {
-	conformance.Case
-	*autoBackend
-	t       *testing.T
-	device  pretendGPU
-	engine  solver.Engine
-	notices []string
-}
-
-const largeJob = 1e9
-
-func newAutoRig(t *testing.T, expected int64) *autoRig {
-	r := &autoRig{Case: conformance.Shapes()[0], t: t, device: pretendGPU{backend: cpu.Backend{}}}
-	r.autoBackend = &autoBackend{
-		request: Request{Expected: expected, Threads: 1, Notice: func(message string) { r.notices = append(r.notices, message) }},
-		cpu:     cpu.Backend{}, gpu: &r.device,
-		findGPU: func() (string, error) { return "the GPU", nil },
+	b := &solver.Batch{Len: width * height, Width: width, Features: []solver.Column{solver.AlongY(ys, width)}}
+	want := b.Features[0].All()
+	return dispatchtest.Job{
+		Problem: &solver.Problem{Features: [][]float64{{0}}, Scales: []float64{1}, Targets: [][]float64{{0}}},
+		Batch:   b, Smoother: solver.Smoother{Neighbors: 1}, Batches: batches, Callers: callers,
+		Check: func(r *solver.Results) error {
+			if !slices.Equal(want, r.Value) {
+				return errors.New("wrong values")
+			}
+			return nil
+		},
 	}
-	var err error
-	r.engine, err = r.Open(r.Problem)
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, r.engine.Close()) })
-	return r
 }
 
-// solve checks that auto gives the right results for a batch.
-func (r *autoRig) solve(b *solver.Batch) {
-	want, err := solver.SolveOnce(r.t.Context(), cpu.Backend{}, r.Problem, b, 0, r.Smoothers[0])
-	assert.NoError(r.t, err)
-	got, err := r.engine.Solve(r.t.Context(), b, 0, r.Smoothers[0])
-	if assert.NoError(r.t, err) {
-		assert.InDeltaSlice(r.t, want.Value, got[0].Value, 0)
+const (
+	hostQuery = time.Microsecond
+	hostIndex = 50 * time.Millisecond
+)
+
+// machine is a CPU of 16 threads and a card, on the made-up clock.
+type machine struct {
+	// A query's time on the card, and the time of the whole CPU that it needs too.
+	cardQuery, cardsHostWork time.Duration
+	cardStart                time.Duration
+	spoil                    func(*solver.Results) error
+	absent                   error
+
+	host, card dispatchtest.Hooked
+	mutex      sync.Mutex
+	notices    []string
+	searched   bool
+}
+
+func (m *machine) auto(r Request) solver.Backend {
+	cores := dispatchtest.NewProcessor()
+	device := dispatchtest.NewProcessor()
+	m.host.Backend = echo{}
+	m.host.BeforeOpen = func() error { return cores.Occupy(context.Background(), hostIndex) }
+	m.host.AfterSolve = func(ctx context.Context, b *solver.Batch, _ []*solver.Results) error {
+		return cores.Occupy(ctx, time.Duration(b.Len)*hostQuery)
 	}
+	m.card.Backend = echo{}
+	m.card.BeforeOpen = func() error {
+		time.Sleep(m.cardStart)
+		return cores.Occupy(context.Background(), cardIndexCost*hostIndex+driverTime/16)
+	}
+	m.card.AfterSolve = func(ctx context.Context, b *solver.Batch, all []*solver.Results) (err error) {
+		if m.cardsHostWork > 0 {
+			err = cores.Occupy(ctx, time.Duration(b.Len)*m.cardsHostWork)
+		}
+		if m.spoil != nil {
+			err = errors.Join(err, m.spoil(all[0]))
+		}
+		const launch = 100 * time.Microsecond
+		return errors.Join(err, device.Occupy(ctx, launch+time.Duration(b.Len)*m.cardQuery))
+	}
+	r.Threads = 16
+	r.Notice = func(message string) {
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		m.notices = append(m.notices, message)
+	}
+	return NewAuto(r, &m.host, Card{Backend: &m.card, Find: func() (string, error) {
+		m.searched = true
+		return "the GPU", m.absent
+	}})
+}
+
+// run returns a job's time under auto, as a share of the CPU's alone.
+func (m *machine) run(t *testing.T, job dispatchtest.Job, r Request) (share float64) {
+	synctest.Test(t, func(t *testing.T) {
+		elapsed := job.Run(t, m.auto(r))
+		share = elapsed.Seconds() / (hostIndex + time.Duration(job.Queries())*hostQuery).Seconds()
+	})
+	assert.Equal(t, m.card.Opened.Load(), m.card.Closed.Load())
+	return share
+}
+
+// tiles is a job of about this many seconds on the CPU.
+func tiles(seconds, callers int) dispatchtest.Job { return echoJob(128, 128, 61*seconds, callers) }
+
+func known(job dispatchtest.Job) Request { return Request{Expected: job.Queries()} }
+
+func TestAutoGainsFromAFastCardAndLosesLittleToASlowOne(t *testing.T) {
+	jobs := map[string]dispatchtest.Job{
+		"tiles in turn": tiles(10, 1), "tiles at once": tiles(10, 18), "one lattice": echoJob(2000, 5000, 1, 1),
+	}
+	for jobName, job := range jobs {
+		for name, c := range map[string]struct {
+			*machine
+			atMost float64
+		}{
+			"ten times as fast":        {&machine{cardQuery: hostQuery / 10}, 0.37},
+			"as fast":                  {&machine{cardQuery: hostQuery}, 0.7},
+			"five times as slow":       {&machine{cardQuery: 5 * hostQuery}, 1},
+			"a thousand times as slow": {&machine{cardQuery: 1000 * hostQuery}, 1.1},
+			"a burden to the CPU":      {&machine{cardQuery: hostQuery / 10, cardsHostWork: 3 * hostQuery}, 1.1},
+			"slow to start":            {&machine{cardQuery: hostQuery / 10, cardStart: time.Minute}, 1.1},
+		} {
+			t.Run(jobName+"/"+name, func(t *testing.T) {
+				share := c.run(t, job, known(job))
+				t.Logf("%.3f of the CPU's time", share)
+				assert.LessOrEqual(t, share, c.atMost)
+				assert.EqualValues(t, 1, c.host.Opened.Load())
+			})
+		}
+	}
+}
+
+func TestAutoLosesUnderATenthAtAnySize(t *testing.T) {
+	for seconds := 1; seconds <= 6; seconds++ {
+		for _, expected := range []int64{0, tiles(seconds, 1).Queries()} {
+			t.Run(fmt.Sprint(seconds, expected), func(t *testing.T) {
+				m := &machine{cardQuery: 3 * hostQuery, cardsHostWork: hostQuery}
+				assert.LessOrEqual(t, m.run(t, tiles(seconds, 4), Request{Expected: expected}), 1.1)
+			})
+		}
+	}
+}
+
+func TestAutoDoesNotWaitForACardThatStalls(t *testing.T) {
+	m := &machine{cardQuery: hostQuery}
+	m.spoil = func(*solver.Results) error {
+		if m.card.Queries.Load() > 100_000 {
+			time.Sleep(time.Minute) // and it does not notice being cancelled
+		}
+		return nil
+	}
+	job := tiles(10, 4)
+	assert.LessOrEqual(t, m.run(t, job, known(job)), 1.1)
+	assert.Greater(t, m.card.Queries.Load(), int64(100_000))
 }
 
 func TestAutoKeepsSmallJobsOnTheCPU(t *testing.T) {
-	r := newAutoRig(t, 1000)
-	r.findGPU = func() (string, error) { panic("a small job must not start the driver") }
-	r.solve(r.Batch)
-	r.solve(r.Batch)
-	assert.Equal(t, []string{"computing on the CPU: the job is too small to gain from a GPU"}, r.notices)
+	m := &machine{}
+	job := tiles(2, 4)
+	assert.InDelta(t, 1, m.run(t, job, known(job)), 1e-9)
+	assert.False(t, m.searched)
+	assert.Empty(t, m.notices)
 }
 
 func TestAutoMovesAGrowingJobToTheGPU(t *testing.T) {
-	r := newAutoRig(t, 0)
-	assert.False(t, r.wantsGPU(r.Problem, 1_000_000, r.Smoothers))
-	assert.True(t, r.wantsGPU(r.Problem, 1_000_000, r.Smoothers))
-	r.solve(r.Batch)
-	assert.EqualValues(t, 1, r.device.batches.Load())
-	assert.Equal(t, "computing on the GPU", r.notices[1])
+	m := &machine{cardQuery: hostQuery / 10}
+	assert.Less(t, m.run(t, tiles(10, 4), Request{}), 0.6)
+	assert.Equal(t, []string{"computing on the GPU"}, m.notices)
 }
 
-func TestAutoSaysWhyThereIsNoGPU(t *testing.T) {
-	r := newAutoRig(t, largeJob)
-	r.findGPU = func() (string, error) { return "", errors.New("no driver") }
-	r.solve(r.Batch)
-	assert.Equal(t, []string{"computing on the CPU: no driver"}, r.notices)
-	assert.Zero(t, r.device.batches.Load())
+func TestAutoUsesNamedDevicesForAnyJob(t *testing.T) {
+	m := &machine{cardStart: time.Second}
+	m.run(t, echoJob(10, 10, 1, 1), Request{Devices: []int{0}})
+	assert.EqualValues(t, spotCheckedQueries, m.host.Queries.Load())
+	assert.Equal(t, []string{"computing on the GPU"}, m.notices)
+}
+
+func TestAutoSpeaksOnlyOfAGPUThatIsThere(t *testing.T) {
+	job := tiles(5, 4)
+	none := &machine{absent: errNoGPU}
+	assert.InDelta(t, 1, none.run(t, job, known(job)), 0.001)
+	assert.True(t, none.searched)
+	assert.Empty(t, none.notices)
+
+	old := &machine{absent: errors.New("its driver is too old")}
+	old.run(t, job, known(job))
+	assert.Equal(t, []string{"finishing on the CPU: its driver is too old"}, old.notices)
 }
 
 func TestAutoFinishesOnTheCPUWithOneNotice(t *testing.T) {
-	r := newAutoRig(t, largeJob)
-	r.device.spoil = func(batch int64, _ *solver.Results) error {
-		if batch > 2 {
+	m := &machine{cardQuery: hostQuery / 10}
+	m.spoil = func(*solver.Results) error {
+		if m.card.Queries.Load() > 100_000 {
 			return errors.New("fell off the bus")
 		}
 		return nil
 	}
-	var callers sync.WaitGroup
-	for range 8 {
-		callers.Go(func() { r.solve(r.Batch) })
-	}
-	callers.Wait()
-	batches := r.device.batches.Load()
-	r.solve(r.Batch)
-	assert.Equal(t, batches, r.device.batches.Load())
-	assert.Equal(t, []string{"computing on the GPU", "finishing on the CPU: fell off the bus"}, r.notices)
+	job := tiles(5, 8)
+	assert.LessOrEqual(t, m.run(t, job, known(job)), 1.1)
+	assert.Equal(t, []string{"computing on the GPU", "finishing on the CPU: fell off the bus"}, m.notices)
 }
 
 func TestAutoTrustsNoResultBeforeASpotCheck(t *testing.T) {
-	r := newAutoRig(t, largeJob)
-	r.device.spoil = func(_ int64, results *solver.Results) error {
-		for q := results.Len * 3 / 4; q < results.Len; q++ { // one bad device of four
-			results.Value[q] += 0.001
+	m := &machine{spoil: func(r *solver.Results) error {
+		if r.Len > spotCheckedQueries {
+			for q := r.Len * 3 / 4; q < r.Len; q++ { // one bad device of four
+				r.Value[q] += 0.01
+			}
 		}
 		return nil
-	}
-	masked := *r.Batch
-	masked.Skip = slices.Repeat([]bool{true}, masked.Len)
-	r.solve(&masked) // this proves nothing
-	r.solve(r.Batch)
-	require.Len(t, r.notices, 2)
-	assert.Contains(t, r.notices[1], "results differ")
+	}}
+	job := tiles(5, 8)
+	m.run(t, job, known(job))
+	require.Len(t, m.notices, 1)
+	assert.Contains(t, m.notices[0], "results differ")
+}
+
+func TestAutoChecksNoCardOnSkippedQueries(t *testing.T) {
+	m := &machine{}
+	job := echoJob(10, 10, 1, 1)
+	job.Batch.Skip = slices.Repeat([]bool{true}, job.Batch.Len)
+	m.run(t, job, Request{Devices: []int{0}})
+	assert.Zero(t, m.card.Queries.Load())
 }
 
 func TestAutoDoesNotBlameTheGPUForCancelling(t *testing.T) {
-	r := newAutoRig(t, largeJob)
-	ctx, cancel := context.WithCancel(t.Context())
-	cancel()
-	_, err := r.engine.Solve(ctx, r.Batch, 0, r.Smoothers...)
-	assert.ErrorIs(t, err, context.Canceled)
-	assert.Equal(t, []string{"computing on the GPU"}, r.notices)
+	synctest.Test(t, func(t *testing.T) {
+		m := &machine{cardQuery: hostQuery}
+		job := echoJob(1000, 1000, 1, 1)
+		engine, err := m.auto(Request{Devices: []int{0}}).Open(job.Problem)
+		require.NoError(t, err)
+		ctx, cancel := context.WithTimeout(t.Context(), 400*time.Millisecond)
+		defer cancel()
+		_, err = engine.Solve(ctx, job.Batch, 0, job.Smoother)
+		assert.ErrorIs(t, err, context.DeadlineExceeded)
+		synctest.Wait()
+		assert.Equal(t, []string{"computing on the GPU"}, m.notices)
+
+		require.NoError(t, engine.Close())
+		_, err = engine.Solve(t.Context(), job.Batch, 0, job.Smoother)
+		assert.ErrorIs(t, err, solver.ErrClosed)
+	})
 }
 
-func TestBackendRefusesWhatItCannotDo(t *testing.T) {
-	_, err := Choose(Request{Backend: CUDA, Devices: []int{99}})
-	assert.ErrorContains(t, err, "cannot compute on a GPU: ")
-	_, err = Choose(Request{Backend: CPU, Devices: []int{0}})
-	assert.ErrorAs(t, err, new(*setting.Error))
+func TestAutoSharesBothIndexesAmongItsEngines(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := &machine{}
+		job := echoJob(10, 10, 1, 1)
+		engine, err := m.auto(Request{Devices: []int{0}}).Open(job.Problem)
+		require.NoError(t, err)
+		for range 3 {
+			next, err := engine.With(job.Problem.Observations())
+			require.NoError(t, err)
+			require.NoError(t, engine.Close())
+			engine = next
+			all, err := engine.Solve(t.Context(), job.Batch, 0, job.Smoother)
+			require.NoError(t, err)
+			require.NoError(t, job.Check(all[0]))
+		}
+		require.NoError(t, engine.Close())
+		synctest.Wait()
+		assert.EqualValues(t, 1, m.host.Opened.Load())
+		assert.EqualValues(t, 1, m.card.Opened.Load())
+		assert.EqualValues(t, 3, m.card.Derived.Load())
+		assert.EqualValues(t, 4, m.card.Closed.Load())
+	})
 }
 
-func TestCheckDeviceReportsTheLargestError(t *testing.T) {
-	cases := conformance.Shapes()[:1]
-	cases[0].Batch = cases[0].Batch.Pick(array.Sequence(0, 10))
-	shifted := func(by float64) DeviceCheck {
-		return checkDevice(t.Context(), func(string, int, int) {}, cuda.Device{}, &pretendGPU{backend: cpu.Reference{}, spoil: func(_ int64, r *solver.Results) error {
-			r.Value[5] += by * (1 + max(r.Value[5], -r.Value[5]))
-			return nil
-		}}, cases)
-	}
-	passed := shifted(5e-10)
-	assert.NoError(t, passed.Failure)
-	assert.InEpsilon(t, 5e-10, passed.LargestError, 0.01)
-	assert.ErrorContains(t, shifted(1e-4).Failure, "query 5")
+func TestAutoConforms(t *testing.T) {
+	t.Setenv("GCLPR_SEEDS", "40")
+	card := &dispatchtest.Hooked{Backend: cpu.Backend{}}
+	request := Request{Devices: []int{0}, Notice: func(message string) { assert.Equal(t, "computing on the GPU", message) }}
+	t.Cleanup(func() { assert.Positive(t, card.Queries.Load()) })
+	solvertest.Run(t, NewAuto(request, cpu.Backend{}, Card{Backend: card, Find: func() (string, error) { return "the GPU", nil }}), cpu.Reference{})
 }

@@ -27,7 +27,7 @@ type Request struct {
 	Devices []int
 	// Threads limits the CPU threads that compute; 0 stands for every core.
 	Threads int
-	// Notice, if not nil, is told where the job is computed, and why.
+	// Notice, if not nil, is told when a GPU joins the job or is given up.
 	Notice func(message string)
 	// Expected is about how many queries the job has, or 0 if that is not known.
 	Expected int64
@@ -63,18 +63,20 @@ func Choose(r Request) (solver.Backend, error) {
 		return cpu.Reference{}, nil
 	case r.Backend == CUDA:
 		return gpu, nil
-	case r.Backend == CPU || r.Fitting:
-		return host, nil
-	case !cuda.Built:
-		r.noticef("computing on the CPU: this build has no CUDA support")
+	case r.Backend == CPU || r.Fitting || !cuda.Built:
 		return host, nil
 	}
-	return &autoBackend{request: r, cpu: host, gpu: gpu, findGPU: func() (string, error) {
-		devices, err := gpu.Selected()
-		names := make([]string, len(devices))
-		for i, device := range devices {
-			names[i] = device.String()
-		}
-		return strings.Join(names, " and "), err
-	}}, nil
+	return NewAuto(r, host, Card{Backend: gpu, Find: func() (string, error) { return deviceNames(gpu) }}), nil
+}
+
+func deviceNames(gpu cuda.Backend) (string, error) {
+	if _, err := cuda.Devices(); err != nil {
+		return "", errNoGPU
+	}
+	devices, err := gpu.Selected()
+	names := make([]string, len(devices))
+	for i, device := range devices {
+		names[i] = device.String()
+	}
+	return strings.Join(names, " and "), err
 }

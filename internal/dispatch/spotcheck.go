@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
@@ -16,61 +17,65 @@ import (
 
 const spotCheckedQueries = 64
 
-// checkedShape is what decides which of the GPU's code runs.
-type checkedShape struct {
-	features, degree int
-	want             solver.Want
-	neighbors        bool
-}
-
-// spotCheck compares some of the GPU's results with the CPU's, until a batch
-// of this shape has agreed on some value. Until then no batch goes unchecked.
-func (e *autoEngine) spotCheck(
-	ctx context.Context, b *solver.Batch, want solver.Want, s solver.Smoother, results *solver.Results,
-) error {
-	shape := checkedShape{len(e.problem.Features), s.Degree, want, s.Neighbors > 0}
-	if _, trusted := e.auto.trusted.Load(shape); trusted {
-		return nil
-	}
+// spotCheck opens the card, solves a batch there, and compares some of the
+// results with the CPU's. The card is proven if they agree on some value. The
+// time is that of the batch, with the kernels already compiled.
+func (e *engine) spotCheck(
+	ctx context.Context, b *solver.Batch, want solver.Want, smoothers []solver.Smoother,
+) (elapsed time.Duration, proven bool, err error) {
 	queries := spotQueries(b)
-	if len(queries) == 0 {
-		return nil
-	}
 	sample := b.Pick(queries)
-	expected, err := e.cpu.Solve(ctx, sample, want, s)
-	if err != nil {
-		return err
+	expected, refusal := e.Engine.Solve(ctx, sample, want, smoothers...)
+	if refusal != nil || !slices.ContainsFunc(expected, hasValue) {
+		return 0, false, nil //nolint:nilerr // the caller's own batch meets the same refusal
 	}
-	got := pickResults(results, queries, solver.NewResults(len(queries), len(e.problem.Features), len(e.problem.Targets), want))
-	all, err := e.solveOnEachDevice(ctx, sample, want, s)
+	card, err := e.card()
 	if err != nil {
-		return err
+		return 0, false, err
 	}
-	for _, each := range append(all, got) {
-		if err := e.compare(each, expected[0], sample, s); err != nil {
-			return fmt.Errorf("the GPU's results differ from the CPU's (try `gclpr devices --check`): %w", err)
+	for i, s := range smoothers {
+		each, err := solveOnEachDevice(ctx, card, sample, want, s)
+		if err == nil {
+			err = e.compareAll(each, expected[i], sample, s)
+		}
+		if err != nil {
+			return 0, false, err
 		}
 	}
-	if slices.ContainsFunc(got.Status, solver.Status.HasValue) {
-		e.auto.trusted.Store(shape, true)
+	start := time.Now()
+	all, err := card.Solve(ctx, b, want, smoothers...)
+	elapsed = time.Since(start)
+	for i := 0; err == nil && i < len(all); i++ {
+		got := pickResults(all[i], queries, solver.NewResults(len(queries), len(e.problem.Features), len(e.problem.Targets), want))
+		err = e.compareAll([]*solver.Results{got}, expected[i], sample, smoothers[i])
+	}
+	return elapsed, err == nil, err
+}
+
+func hasValue(r *solver.Results) bool { return slices.ContainsFunc(r.Status, solver.Status.HasValue) }
+
+// solveOnEachDevice tests the devices that may have no share of a batch.
+func solveOnEachDevice(
+	ctx context.Context, card solver.Engine, b *solver.Batch, want solver.Want, s solver.Smoother,
+) ([]*solver.Results, error) {
+	if devices, ok := card.(cuda.Checkable); ok {
+		return devices.SolveOnEach(ctx, b, want, s)
+	}
+	return card.Solve(ctx, b, want, s)
+}
+
+func (e *engine) compareAll(all []*solver.Results, want *solver.Results, b *solver.Batch, s solver.Smoother) error {
+	for _, got := range all {
+		if err := e.compare(got, want, b, s); err != nil {
+			return fmt.Errorf("the GPU's results differ from the CPU's (try `gclpr devices --check`): %w", err)
+		}
 	}
 	return nil
 }
 
-// solveOnEachDevice tests the devices that may have had no share of the batch.
-func (e *autoEngine) solveOnEachDevice(
-	ctx context.Context, b *solver.Batch, want solver.Want, s solver.Smoother,
-) ([]*solver.Results, error) {
-	engine, err := e.gpu.open()
-	if devices, ok := engine.(cuda.Checkable); ok && len(e.auto.request.Devices) > 1 {
-		return devices.SolveOnEach(ctx, b, want, s)
-	}
-	return nil, err
-}
-
 // compare asks the reference only to excuse a gross difference, since it is
 // slow on many rows.
-func (e *autoEngine) compare(got, want *solver.Results, b *solver.Batch, s solver.Smoother) error {
+func (e *engine) compare(got, want *solver.Results, b *solver.Batch, s solver.Smoother) error {
 	_, err := conformance.Compare(got, want, func(int) solver.Window { return solver.Window{Condition: math.Inf(1)} })
 	if err != nil {
 		_, err = conformance.Compare(got, want, func(q int) solver.Window {
