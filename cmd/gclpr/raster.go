@@ -27,28 +27,36 @@ func (f *rasterFlags) open(a *app, spec gclpr.Spec) (*grid.Covariates, error) {
 	if len(f.rasters) == 0 {
 		return &grid.Covariates{}, nil
 	}
-	x, y, rasters, err := f.parse()
+	x, y, err := f.parseAxes()
+	if err != nil {
+		return nil, err
+	}
+	rasters, err := f.parseRasters()
 	if err != nil {
 		return nil, err
 	}
 	return grid.OpenCovariates(spec, x, y, rasters, a.Noticef)
 }
 
-func (f *rasterFlags) parse() (x, y string, rasters []grid.Raster, err error) {
+func (f *rasterFlags) parseAxes() (x, y string, err error) {
 	if len(f.axes) == 2 {
 		x, y = strings.TrimSpace(f.axes[0]), strings.TrimSpace(f.axes[1])
 	}
 	if x == "" || y == "" || x == y {
-		return "", "", nil, usagef("--axes must name the two coordinate columns, east then north, such as --axes x,y")
+		return "", "", usagef("--axes must name the two coordinate columns, east then north, such as --axes x,y")
 	}
+	return x, y, nil
+}
+
+func (f *rasterFlags) parseRasters() (rasters []grid.Raster, err error) {
 	for _, text := range f.rasters {
 		raster, err := parseRaster(text)
 		if err != nil {
-			return "", "", nil, err
+			return nil, err
 		}
 		rasters = append(rasters, raster)
 	}
-	return x, y, rasters, nil
+	return rasters, nil
 }
 
 func parseRaster(text string) (grid.Raster, error) {

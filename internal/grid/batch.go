@@ -3,132 +3,111 @@ package grid
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/tilestore"
-	"github.com/gclpr/gclpr/kernels"
 )
 
-func (r *runner) predictBatch(ctx context.Context, w raster.Window) (t tilestore.Batch, err error) {
-	skip, blank, err := r.screen(ctx, w)
-	if blank || err != nil {
-		t.Tally[tallyMasked] = uint32(w.Cells())
-		return t, err
+// batch is a window on its way to the store.
+type batch struct {
+	*runner
+	tilestore.Batch
+	area    *area
+	margins [4]*area // loaded only for slopes and aspects
+}
+
+// predictBatch is the store's Source.
+func (r *runner) predictBatch(ctx context.Context, w raster.Window) (tilestore.Batch, error) {
+	b := &batch{runner: r}
+	var err error
+	b.area, err = r.loadArea(w)
+	if b.area != nil && r.terrainOutputs() != nil {
+		for side, margin := range margins(w) {
+			if err == nil {
+				b.margins[side], err = r.loadArea(margin)
+			}
+		}
 	}
-	lattice, err := r.lattice(w)
 	if err != nil {
-		return t, err
+		return b.Batch, err
 	}
-	lattice.Skip, lattice.MaxDistance = skip, r.MaxDistance
-	p, err := r.predictor.PredictLattice(ctx, lattice)
+	b.Bands = make([][]float64, len(r.sources))
+	for i, l := range r.layers {
+		p, err := r.predict(ctx, b.area, l)
+		if p != nil {
+			err = b.addLayer(ctx, i, p)
+		} else {
+			b.Tally[tallyMasked] += uint32(w.Cells())
+		}
+		if err != nil {
+			return b.Batch, err
+		}
+	}
+	return b.Batch, nil
+}
+
+// addLayer fills in a layer's bands, and counts its first target's cells.
+func (b *batch) addLayer(ctx context.Context, layer int, p *gclpr.Predictions) error {
+	masked := b.area.masked(p.Status)
+	b.noteUnseenLabels(b.area.lattice.Cells, masked)
+	addCounts(&b.Tally, p.Status, masked)
+	b.Tally[tallyBelow] += uint32(p.BelowObserved)
+	terrain, err := b.terrain(ctx, b.layers[layer], p)
 	if err != nil {
-		return t, err
+		return err
 	}
-	masked := maskedCells(lattice, p.Status)
-	r.noteUnseenLabels(lattice.Cells, masked)
-	t.Tally = tally(p.Status, masked)
-	if int(t.Tally[tallyMasked]) == w.Cells() {
-		return t, nil
-	}
-	t.Tally[tallyBelow] = uint32(p.BelowObserved)
-	for _, i := range r.series {
-		t.Bands = append(t.Bands, bandValues(p.Series[i], masked))
-	}
-	return t, nil
-}
-
-// tally counts cells by status. Masked cells come back as missing. Statuses come
-// in long runs, which are quicker to count than single cells.
-func tally(status []gclpr.Status, masked []bool) (t tilestore.Tally) {
-	for len(status) > 0 {
-		n := 1
-		for n < len(status) && status[n] == status[0] {
-			n++
-		}
-		t[status[0]] += uint32(n)
-		status = status[n:]
-	}
-	var count uint32
-	for _, isMasked := range masked {
-		if isMasked {
-			count++
+	for _, band := range b.bandsOf[layer] {
+		source := b.sources[band]
+		switch series := p.Series[source.series]; {
+		case source.terrain != "":
+			b.Bands[band] = terrain[source.target][source.terrain]
+		case series.Status != nil:
+			b.Bands[band] = statusCodes(series.Status, b.area.masked(series.Status))
+		default:
+			b.Bands[band] = series.Values
 		}
 	}
-	t[gclpr.Missing] -= count
-	t[tallyMasked] = count
-	return t
+	return nil
 }
 
-func (r *runner) lattice(w raster.Window) (l gclpr.Lattice, err error) {
-	l = gclpr.Lattice{X: r.X, Y: r.Y, Fixed: r.Fixed}
-	l.Xs, l.Ys = r.Geometry.Centres(w)
-	l.Cells, err = r.covariates.lattice(l.Xs, l.Ys)
-	return l, err
-}
-
-// screen returns the mask's cells, and finds the batches that are wholly masked
-// or out of reach without any work for each cell.
-func (r *runner) screen(ctx context.Context, w raster.Window) (skip []bool, blank bool, err error) {
-	if r.mask != nil {
-		if skip, err = r.mask.Skip(w); skip == nil {
-			return nil, true, err
+// terrain returns each target's slope and aspect, if either is wanted. The
+// margins are predicted apart, so asking for these changes no other band.
+func (b *batch) terrain(ctx context.Context, l layer, p *gclpr.Predictions) ([]map[gclpr.Output][]float64, error) {
+	if b.terrainOutputs() == nil {
+		return nil, nil
+	}
+	var around [4]*gclpr.Predictions
+	for side, margin := range b.margins {
+		var err error
+		around[side], err = b.predict(ctx, margin, l)
+		if err != nil {
+			return nil, err
 		}
 	}
-	if r.MaxDistance > 0 {
-		blank, err = r.outOfReach(ctx, w)
-	}
-	return skip, blank, err
-}
-
-// outOfReach reports whether a batch's middle cell is so far from any data that
-// all its cells are past the maximum distance.
-func (r *runner) outOfReach(ctx context.Context, w raster.Window) (bool, error) {
-	middle, err := r.lattice(raster.Window{Col: w.Col + w.Width/2, Row: w.Row + w.Height/2, Width: 1, Height: 1})
-	if err != nil {
-		return false, err
-	}
-	radius := (float64(w.Width)*r.Geometry.DX - float64(w.Height)*r.Geometry.DY) / 2
-	if r.covariates.frame.degrees {
-		radius *= kernels.Geo{}.SphereRadius() * math.Pi / 180
-	}
-	middle.MaxDistance = r.MaxDistance + radius
-	limited, err := r.predictor.PredictLattice(ctx, middle)
-	if err != nil || limited.Status[0] != gclpr.Missing {
-		return false, err
-	}
-	middle.MaxDistance = 0 // it may be missing for lack of an input instead
-	unlimited, err := r.predictor.PredictLattice(ctx, middle)
-	return err == nil && unlimited.Status[0] != gclpr.Missing, err
-}
-
-// maskedCells adds to the mask's cells those past the maximum distance, which
-// are the ones that come back as missing although they have every input.
-func maskedCells(l gclpr.Lattice, status []gclpr.Status) []bool {
-	if l.MaxDistance == 0 {
-		return l.Skip
-	}
-	masked := make([]bool, len(status))
-	for i := range masked {
-		masked[i] = status[i] == gclpr.Missing
-	}
-	for _, c := range l.Cells {
-		for i := range masked {
-			lacking := c.Numbers != nil && math.IsNaN(c.Numbers[i]) || c.Labels != nil && c.Labels[i] == ""
-			masked[i] = masked[i] && !lacking || l.Skip != nil && l.Skip[i]
+	unknown := slices.Repeat([]float64{math.NaN()}, max(b.area.Width, b.area.Height))
+	var all []map[gclpr.Output][]float64
+	for _, i := range b.firstSeries {
+		s := surface{width: b.area.Width, heights: p.Series[i].Values}
+		for side, margin := range around {
+			s.margins[side] = unknown
+			if margin != nil {
+				s.margins[side] = margin.Series[i].Values
+			}
 		}
+		slope, aspect := s.terrain(b.spacing(b.area.lattice.Ys))
+		all = append(all, map[gclpr.Output][]float64{Slope: slope, Aspect: aspect})
 	}
-	return masked
+	return all, nil
 }
 
-// bandValues gives a status as its code, and as no-data in a masked cell.
-func bandValues(series gclpr.Series, masked []bool) []float64 {
-	if series.Status == nil {
-		return series.Values
-	}
-	codes := make([]float64, len(series.Status))
-	for i, status := range series.Status {
-		if codes[i] = float64(status); masked != nil && masked[i] {
+// statusCodes gives no-data in a masked cell.
+func statusCodes(statuses []gclpr.Status, masked []bool) []float64 {
+	codes := make([]float64, len(statuses))
+	for i, status := range statuses {
+		codes[i] = float64(status)
+		if masked != nil && masked[i] {
 			codes[i] = math.NaN()
 		}
 	}

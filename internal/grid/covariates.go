@@ -24,7 +24,7 @@ type Raster struct {
 // safe for concurrent use.
 type Covariates struct {
 	x, y    string
-	frame   *frame
+	system  *system
 	rasters []*covariate
 	notice  func(format string, args ...any)
 	points  atomic.Int64
@@ -47,7 +47,7 @@ func OpenCovariates(spec gclpr.Spec, x, y string, rasters []Raster, noticef func
 		}
 	}
 	var err error
-	if c.frame, err = newFrame(spec, c.x, c.y); err != nil {
+	if c.system, err = newSystem(spec, c.x, c.y); err != nil {
 		return nil, err
 	}
 	for _, source := range rasters {
@@ -56,7 +56,17 @@ func OpenCovariates(spec gclpr.Spec, x, y string, rasters []Raster, noticef func
 			return nil, err
 		}
 	}
+	c.wrapLongitudes()
 	return c, nil
+}
+
+// wrapLongitudes tells the rasters that state no CRS if they are in degrees.
+func (c *Covariates) wrapLongitudes() {
+	for _, r := range c.rasters {
+		if c.system.geographic(r.Geometry) {
+			r.AssumeDegrees()
+		}
+	}
 }
 
 func (c *Covariates) open(source Raster, inputs []gclpr.Input) error {
@@ -75,7 +85,7 @@ func (c *Covariates) open(source Raster, inputs []gclpr.Input) error {
 	if source.Band == 0 && r.Bands > 1 {
 		c.notice("%s has %d bands; using the first (add ,band=N for another)", source.Path, r.Bands)
 	}
-	return c.frame.admit(source.Path, r.CRS)
+	return c.system.admit(source.Path, r.CRS)
 }
 
 // Supplies reports whether a raster gives the column.
@@ -107,7 +117,7 @@ func (c *Covariates) Metadata(metadata map[string]string) map[string]string {
 	}
 	out := map[string]string{}
 	maps.Copy(out, metadata)
-	out[axesKey], out[crsKey] = joinAxes(c.x, c.y), c.frame.name
+	out[axesKey], out[crsKey] = joinAxes(c.x, c.y), c.system.name
 	for _, r := range c.rasters {
 		out[columnKeyPrefix+r.input.Name] = "sampled"
 	}

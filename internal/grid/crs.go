@@ -2,12 +2,12 @@ package grid
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/raster"
-	"github.com/gclpr/gclpr/kernels"
 )
 
 // A model's metadata remembers the CRS of the rasters that it was fitted with,
@@ -18,64 +18,97 @@ const (
 	columnKeyPrefix = "raster.column."
 )
 
-// frame is the one CRS in which the axes and all rasters must be. A file that
+// system is the one CRS in which the axes and all rasters must be. A file that
 // states none is taken to be in it.
-type frame struct {
+type system struct {
 	crs          raster.CRS
 	name, source string // of the first to state one
-	degrees      bool   // the axes are a geo context's longitude and latitude
+	degrees      bool   // a context declares the axes to be a longitude and a latitude
+	named        bool   // their names say that they are
+}
+
+func places(spec gclpr.Spec) []dataset.Place {
+	inputs := config.Spec{Features: spec.Features}
+	for _, c := range spec.Contexts {
+		inputs.Contexts = append(inputs.Contexts, config.Context{Kind: c.Kind, Columns: c.Columns})
+	}
+	return dataset.Places(inputs)
 }
 
 func joinAxes(x, y string) string { return strings.ToLower(x + "," + y) }
 
-func newFrame(spec gclpr.Spec, x, y string) (*frame, error) {
-	f := &frame{}
-	for _, c := range spec.Contexts {
-		if _, isGeo := c.Kind.(kernels.Geo); !isGeo || len(c.Columns) != 2 {
+func newSystem(spec gclpr.Spec, x, y string) (*system, error) {
+	s := &system{}
+	for _, place := range places(spec) {
+		if !place.Geographic {
 			continue
 		}
-		if joinAxes(y, x) == joinAxes(c.Columns[0], c.Columns[1]) {
-			return nil, callErrorf("--axes takes longitude first: write --axes %s,%s", y, x)
+		switch joinAxes(place.Columns[0], place.Columns[1]) {
+		case joinAxes(x, y):
+			s.named = s.named || place.ByName
+			s.degrees = s.degrees || !place.ByName
+		case joinAxes(y, x):
+			if !place.ByName {
+				return nil, callErrorf("--axes takes longitude first: write --axes %s,%s", y, x)
+			}
 		}
-		f.degrees = f.degrees || slices.EqualFunc(c.Columns, []string{x, y}, strings.EqualFold)
 	}
 	switch spec.Metadata[axesKey] {
 	case joinAxes(x, y):
-		f.name, f.source = spec.Metadata[crsKey], "the raster that the model was fitted with"
-		f.crs, _ = raster.ParseCRS(f.name) // a custom CRS is remembered by name only
+		s.name, s.source = spec.Metadata[crsKey], "the raster that the model was fitted with"
+		s.crs, _ = raster.ParseCRS(s.name) // a custom CRS is remembered by name only
 	case joinAxes(y, x):
 		return nil, callErrorf("the model was fitted with the axes the other way round: write --axes %s,%s", y, x)
 	}
-	return f, nil
+	return s, nil
+}
+
+// geographic reports whether a geometry is in longitudes and latitudes. Names
+// count only where nothing states a CRS, and the numbers fit.
+func (s *system) geographic(g raster.Geometry) bool {
+	return s.degrees || s.crs.Geographic() || s.named && s.name == "" && g.CouldBeDegrees()
+}
+
+// defaultAxes returns the columns that are evidently the model's coordinates.
+func defaultAxes(spec gclpr.Spec) (x, y string, err error) {
+	if x, y, found := strings.Cut(spec.Metadata[axesKey], ","); found {
+		return x, y, nil
+	}
+	for _, place := range places(spec) {
+		if place.Geographic || place.ByName {
+			return place.Columns[0], place.Columns[1], nil
+		}
+	}
+	return "", "", callErrorf("give --axes X,Y, the columns that run east and north: the model has no --geo context, nor columns named x and y")
 }
 
 // admit checks a source's CRS against those that came before.
-func (f *frame) admit(source string, crs raster.CRS) error {
+func (s *system) admit(source string, crs raster.CRS) error {
 	switch name := crs.String(); {
 	case name == "":
-	case f.degrees && !crs.Geographic():
-		return fmt.Errorf("CRS mismatch: %s is in %s, but the axes are a geo context's longitude and latitude; use %s, with gdalwarp or ogr2ogr -t_srs for a file",
+	case s.degrees && !crs.Geographic():
+		return fmt.Errorf("CRS mismatch: %s is in %s, but the axes are a context's longitude and latitude; use %s, with gdalwarp or ogr2ogr -t_srs for a file",
 			source, name, raster.WGS84)
-	case f.name == "":
-		f.crs, f.name, f.source = crs, name, source
-	case name != f.name:
+	case s.name == "":
+		s.crs, s.name, s.source = crs, name, source
+	case name != s.name:
 		return fmt.Errorf("CRS mismatch: %s is in %s, but %s is in %s; make them agree, with gdalwarp or ogr2ogr -t_srs for a file",
-			source, name, f.source, f.name)
-	case f.crs == nil:
-		f.crs = crs
+			source, name, s.source, s.name)
+	case s.crs == nil:
+		s.crs = crs
 	}
 	return nil
 }
 
-// place gives the grid its CRS, and checks that its rows are on Earth.
-func (f *frame) place(g raster.Geometry) (raster.Georeference, error) {
-	ref := raster.Georeference{Geometry: g, CRS: f.crs}
-	if f.degrees && f.name == "" {
+// georeference gives the grid its CRS, and checks that its rows are on Earth.
+func (s *system) georeference(g raster.Geometry) (raster.Georeference, error) {
+	ref := raster.Georeference{Geometry: g, CRS: s.crs}
+	if s.degrees && s.name == "" {
 		ref.CRS = raster.WGS84
 	}
 	const pole = 90 + 1e-9
 	_, south, _, north := g.Bounds()
-	if half := -g.DY / 2; (f.degrees || ref.CRS.Geographic()) && (south+half < -pole || north-half > pole) {
+	if half := -g.DY / 2; (s.degrees || ref.CRS.Geographic()) && (south+half < -pole || north-half > pole) {
 		return ref, callErrorf("the grid's bounds %s reach past latitude 90, so they look swapped or projected: give west,south,east,north in degrees", g)
 	}
 	return ref, nil

@@ -83,7 +83,7 @@ func checkBand(t *testing.T, path string, band int, want func(x, y float64) floa
 	require.NoError(t, err)
 	for i, got := range values {
 		x, y := xs[i%len(xs)], ys[i/len(xs)]
-		if w := want(x, y); math.IsNaN(w) != math.IsNaN(got) || math.Abs(w-got) > 1e-5 {
+		if w := want(x, y); math.IsNaN(w) != math.IsNaN(got) || math.Abs(float64(float32(w))-got) > 1e-5 {
 			t.Fatalf("band %d at %g, %g: want %g, got %g", band, x, y, w, got)
 		}
 	}
@@ -129,7 +129,7 @@ func constant(v float64) func(x, y float64) float64 {
 
 func TestCellCentresAndBands(t *testing.T) {
 	job := testJob(t, "out.tif", 270, 260)
-	job.Predict.With, job.Status = []gclpr.Output{gclpr.Gradient}, true
+	job.Predict.With = []gclpr.Output{Status, gclpr.Gradient}
 	job.Fixed["height"].Numbers[0] = -2
 	summary := run(t, job)
 	ref := checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, -2) })
@@ -204,7 +204,9 @@ func TestARasterOfClassesFeedsACategory(t *testing.T) {
 
 func TestMaskAndMaxDistance(t *testing.T) {
 	job := testJob(t, "out.tif", 900, 20)
-	job.Geometry, job.MaxDistance, job.Status = raster.FromBounds(-1, 0, 2, 1, 900, 20), 0.05, true
+	job.Geometry = raster.FromBounds(-1, 0, 2, 1, 900, 20)
+	job.MaxDistance = 0.05
+	job.Predict.With = []gclpr.Output{Status}
 	job.Mask = filepath.Join(t.TempDir(), "mask.geojson")
 	require.NoError(t, os.WriteFile(job.Mask, []byte(`{"type": "Polygon", "coordinates": [[[0.5,0],[3,0],[3,1],[0.5,1]]]}`), 0o600))
 	summary := run(t, job)

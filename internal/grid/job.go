@@ -7,27 +7,29 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/cell"
 	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/shard"
 )
 
 // Job describes a grid to predict. Each input of the model must come from
-// exactly one of the axes, Fixed and Rasters.
+// exactly one of the axes, Fixed, Each and Rasters.
 type Job struct {
 	Model *gclpr.Model
-	X, Y  string // the columns that run along the axes
+	X, Y  string // the columns that run along the axes; by default the model's coordinates
 
 	Geometry raster.Geometry
-	Like     string     // a raster to take the geometry and CRS from instead
+	Extent   Extent     // or one to work out
+	Like     string     // or a raster to take the geometry and CRS from
 	CRS      raster.CRS // by default that of the rasters or the model
 
 	Fixed       gclpr.Table // one row, which holds for every cell
+	Each        Each
 	Rasters     []Raster
 	Mask        string  // GeoJSON or GeoTIFF
 	MaxDistance float64 // if not 0, cells further than this from any data are blank
 
-	Predict gclpr.PredictOptions
-	Status  bool // add status bands to a GeoTIFF; a table always has the columns
+	Predict gclpr.PredictOptions // With may hold Outputs too
 
 	Output  string // its extension picks the format
 	Shard   shard.Shard
@@ -45,33 +47,47 @@ func (j *Job) notice(format string, args ...any) {
 	}
 }
 
-// FindInput returns the input with the given name, whatever its letter case.
+// FindInput returns the one input that a name matches, as a table's columns match.
 func FindInput(inputs []gclpr.Input, name string) (gclpr.Input, bool) {
-	var near gclpr.Input
-	for _, input := range inputs {
-		if input.Name == name {
-			return input, true
-		}
-		if strings.EqualFold(strings.TrimSpace(input.Name), strings.TrimSpace(name)) {
-			near = input
-		}
+	matches := cell.MatchName(inputNames(inputs), strings.TrimSpace(name))
+	if len(matches) != 1 {
+		return gclpr.Input{}, false
 	}
-	return near, near.Name != ""
+	return inputs[matches[0]], true
 }
 
-// UnknownInput is the error for a flag that names a column the model does not use.
-func UnknownInput(flag, name string, inputs []gclpr.Input) error {
+func inputNames(inputs []gclpr.Input) []string {
 	names := make([]string, len(inputs))
 	for i, input := range inputs {
 		names[i] = input.Name
 	}
-	return callErrorf("%s: %q is no feature or context of the model, which uses %s", flag, name, strings.Join(names, ", "))
+	return names
+}
+
+// UnknownInput is the error for a flag that names a column the model does not use.
+func UnknownInput(flag, name string, inputs []gclpr.Input) error {
+	return callErrorf("%s: %q is no feature or context of the model, which uses %s", flag, name, strings.Join(inputNames(inputs), ", "))
 }
 
 // checkInputs matches the axes to the model's names, and checks that each of
 // its inputs has exactly one source.
-func (j *Job) checkInputs(inputs []gclpr.Input) error {
+func (j *Job) checkInputs(spec gclpr.Spec) (err error) {
+	if j.X == "" {
+		j.X, j.Y, err = defaultAxes(spec)
+		if err != nil {
+			return err
+		}
+	}
+	inputs := spec.Inputs()
 	sources := map[string][]string{}
+	if j.Each.Column != "" {
+		input, found := FindInput(inputs, j.Each.Column)
+		if !found {
+			return UnknownInput("--each", j.Each.Column, inputs)
+		}
+		j.Each.Column = input.Name
+		sources[input.Name] = []string{"--each"}
+	}
 	for _, axis := range []*string{&j.X, &j.Y} {
 		input, found := FindInput(inputs, *axis)
 		switch {

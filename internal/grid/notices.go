@@ -6,6 +6,7 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/labels"
+	"github.com/gclpr/gclpr/internal/longitude"
 )
 
 // Swapped bounds or a misspelt label still give a plausible map, with every
@@ -21,14 +22,18 @@ func (r *runner) noteGridOutsideData() {
 		name     string
 		from, to float64
 		wraps    bool
-	}{{r.X, west, east, r.covariates.frame.degrees}, {r.Y, south, north, false}} {
+	}{{r.X, west, east, r.geographic}, {r.Y, south, north, false}} {
 		values := r.Model.Column(axis.name).Numbers
 		if len(values) == 0 {
 			continue
 		}
 		low, high := slices.Min(values), slices.Max(values)
-		meets := func(turn float64) bool { return axis.from+turn <= high && low <= axis.to+turn }
-		if !meets(0) && (!axis.wraps || !meets(360) && !meets(-360)) {
+		shifts := []float64{0}
+		if axis.wraps {
+			low, high = longitude.Span(values)
+			shifts = longitude.Shifts
+		}
+		if !slices.ContainsFunc(shifts, func(shift float64) bool { return axis.from+shift <= high && low <= axis.to+shift }) {
 			r.notice("the grid lies wholly outside the data, whose %s runs from %g to %g: check the order and units of its bounds", axis.name, low, high)
 			return
 		}
@@ -45,7 +50,9 @@ func (r *runner) watchLabels() {
 	for _, v := range labels.Vocabularies(r.Model) {
 		r.watches = append(r.watches, &labelWatch{Vocabulary: v})
 	}
-	r.noteUnseenLabels(r.Fixed, nil)
+	for _, l := range r.layers {
+		r.noteUnseenLabels(l.fixed, nil)
+	}
 }
 
 func (r *runner) noteUnseenLabels(cells gclpr.Table, masked []bool) {

@@ -56,14 +56,15 @@ func TestResumingRefusesAChangedJob(t *testing.T) {
 		"--raster":       func(j *Job) { j.Rasters = []Raster{{Column: "wave", Path: writeRaster(t, ref, constant(2))}} },
 		"--mask":         func(j *Job) { j.Mask = writeRaster(t, ref, func(x, _ float64) float64 { return math.Round(x) }) },
 		"--max-distance": func(j *Job) { j.MaxDistance = 1 },
-		"set of outputs": func(j *Job) { j.Status = true },
+		"set of outputs": func(j *Job) { j.Predict.With = []gclpr.Output{Status} },
 	} {
 		other := job
 		change(&other)
 		_, err := Run(t.Context(), other)
 		require.ErrorContains(t, err, "a different "+what)
 	}
-	job.Status, job.Restart = true, true
+	job.Predict.With = []gclpr.Output{Status}
+	job.Restart = true
 	run(t, job)
 }
 

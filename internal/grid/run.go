@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/geotiff"
@@ -19,7 +20,7 @@ import (
 func Run(ctx context.Context, job Job) (Summary, error) {
 	r := &runner{Job: job}
 	defer r.close()
-	for _, step := range []func() error{r.check, r.openSources, r.fingerprint} {
+	for _, step := range []func() error{r.check, r.openRasters, r.place, r.openMask, r.settleCRS, r.fingerprint} {
 		if err := step(); err != nil {
 			return Summary{}, err
 		}
@@ -44,11 +45,16 @@ type runner struct {
 	Job
 	format     gridfile.Format
 	header     tilestore.Header
+	geographic bool // the axes are a longitude and a latitude
 	covariates *Covariates
 	mask       mask.Mask // nil without one
 	predictor  *gclpr.Predictor
 	watches    []*labelWatch
-	series     []int // of the predictions, one for each band
+
+	layers      []layer
+	sources     []bandSource // for each band
+	bandsOf     [][]int      // for each layer
+	firstSeries []int        // for each target: its prediction, which its status follows
 }
 
 func (r *runner) close() {
@@ -64,7 +70,8 @@ func (r *runner) close() {
 }
 
 func (r *runner) check() (err error) {
-	if r.format, err = gridfile.For(r.Output); err != nil {
+	r.format, err = gridfile.For(r.Output)
+	if err != nil {
 		return callErrorf("-o %s: %v", r.Output, err)
 	}
 	_, isPicture := r.format.(gridfile.Picture)
@@ -74,46 +81,58 @@ func (r *runner) check() (err error) {
 	case !(r.MaxDistance >= 0) || math.IsInf(r.MaxDistance, 0):
 		return callErrorf("--max-distance must be a positive number")
 	}
-	return r.checkInputs(r.Model.Spec().Inputs())
-}
-
-// openSources opens the rasters and the mask, and settles where the grid is.
-func (r *runner) openSources() (err error) {
-	var like raster.Georeference
-	if r.Like != "" {
-		if like, err = geotiff.Template(r.Like); err != nil {
-			return err
-		}
-		r.Geometry = like.NorthUp()
-	}
-	r.header.Geometry, r.header.Bands = r.Geometry, make([]raster.Band, 1)
-	if err := r.header.Check(); err != nil {
-		return callErrorf("%v", err)
-	}
-	if r.covariates, err = OpenCovariates(r.Model.Spec(), r.X, r.Y, r.Rasters, r.notice); err != nil {
+	if err := r.checkInputs(r.Model.Spec()); err != nil {
 		return err
 	}
-	frame := r.covariates.frame
-	if err := frame.admit(r.Like, like.CRS); err != nil {
-		return err
-	}
-	if err := frame.admit("--crs", r.CRS); err != nil {
-		return err
-	}
-	if r.Mask != "" {
-		if err := r.openMask(frame); err != nil {
-			return err
-		}
-	}
-	r.header.Georeference, err = frame.place(r.Geometry)
+	r.layers, err = r.Job.layers()
 	return err
 }
 
-func (r *runner) openMask(frame *frame) (err error) {
-	if r.mask, err = mask.Open(r.Mask, r.Geometry, frame.degrees); err != nil {
+func (r *runner) openRasters() (err error) {
+	r.covariates, err = OpenCovariates(r.Model.Spec(), r.X, r.Y, r.Rasters, r.notice)
+	return err
+}
+
+// place settles where the grid's cells are.
+func (r *runner) place() (err error) {
+	system := r.covariates.system
+	if r.Like != "" {
+		like, err := geotiff.Template(r.Like)
+		if err != nil {
+			return err
+		}
+		r.Geometry = like.NorthUp()
+		if err := system.admit(r.Like, like.CRS); err != nil {
+			return err
+		}
+	}
+	if err := system.admit("--crs", r.CRS); err != nil {
 		return err
 	}
-	if err := frame.admit(r.Mask, r.mask.CRS()); err != nil {
+	if r.Extent != (Extent{}) {
+		r.Geometry, err = r.resolveExtent()
+		if err != nil {
+			return err
+		}
+	}
+	r.header.Geometry = r.Geometry
+	r.header.Bands = make([]raster.Band, len(r.layers))
+	if err := r.header.Check(); err != nil {
+		return callErrorf("%v", err)
+	}
+	return nil
+}
+
+func (r *runner) openMask() (err error) {
+	if r.Mask == "" {
+		return nil
+	}
+	system := r.covariates.system
+	r.mask, err = mask.Open(r.Mask, r.Geometry, system.geographic(r.Geometry))
+	if err != nil {
+		return err
+	}
+	if err := system.admit(r.Mask, r.mask.CRS()); err != nil {
 		return err
 	}
 	for w := range r.header.Batches() {
@@ -122,6 +141,14 @@ func (r *runner) openMask(frame *frame) (err error) {
 		}
 	}
 	return fmt.Errorf("%s keeps no cell of the grid %s: check that both are in the same coordinates", r.Mask, r.Geometry)
+}
+
+// settleCRS runs once every source has had its say.
+func (r *runner) settleCRS() (err error) {
+	r.geographic = r.covariates.system.geographic(r.Geometry)
+	r.covariates.wrapLongitudes()
+	r.header.Georeference, err = r.covariates.system.georeference(r.Geometry)
+	return err
 }
 
 func digest(value any) string {
@@ -137,8 +164,16 @@ func (r *runner) fingerprint() (err error) {
 		"--max-distance": digest(r.MaxDistance),
 		"--level":        digest(r.Predict.Level),
 	}
+	if r.Each.Column != "" {
+		var values []gclpr.Column
+		for _, l := range r.layers {
+			values = append(values, l.fixed[r.Each.Column])
+		}
+		sources["--each"] = digest(values)
+	}
 	r.header.Sources = sources
-	if sources["--raster"], err = r.covariates.fingerprint(r.Geometry); err == nil && r.mask != nil {
+	sources["--raster"], err = r.covariates.fingerprint(r.Geometry)
+	if err == nil && r.mask != nil {
 		sources["--mask"], err = r.mask.Fingerprint()
 	}
 	return err
@@ -147,39 +182,21 @@ func (r *runner) fingerprint() (err error) {
 // openPredictor builds the index, and lays out a band for each output.
 func (r *runner) openPredictor(ctx context.Context) (err error) {
 	options := r.Predict
-	options.Expected = int64(r.Geometry.Width) * int64(r.Geometry.Height) / int64(max(1, r.Shard.Count))
-	if r.predictor, err = r.Model.Open(ctx, options); err != nil {
+	options.With = slices.DeleteFunc(slices.Clone(options.With), func(o gclpr.Output) bool { return slices.Contains(Outputs, o) })
+	options.Expected = int64(r.Geometry.All().Cells()) * int64(len(r.layers)) / int64(max(1, r.Shard.Count))
+	r.predictor, err = r.Model.Open(ctx, options)
+	if err != nil {
 		return err
 	}
 	h := &r.header
-	h.Captions.Title, h.Captions.X, h.Captions.Y = r.Model.Spec().Targets[0], r.X, r.Y
+	h.Captions = tilestore.Captions{Title: r.Model.Spec().Targets[0], X: r.X, Y: r.Y}
 	h.Storage = r.format.Storage()
 	h.Shard = r.Shard
-	r.selectBands()
+	r.planBands()
 	if err := h.Check(); err != nil {
 		return callErrorf("%v", err)
 	}
 	return nil
-}
-
-// selectBands lets the format choose among the predictions' series.
-func (r *runner) selectBands() {
-	var all []raster.Band
-	for _, series := range r.predictor.Header() {
-		band := raster.Band{Name: series.Name}
-		if series.Status != nil {
-			band.Codes = statusNames()
-		}
-		all = append(all, band)
-	}
-	r.series = r.format.Select(all, r.Status)
-	r.header.Bands = nil
-	for _, i := range r.series {
-		r.header.Bands = append(r.header.Bands, all[i])
-	}
-	if asked := len(gridfile.GeoTIFF{}.Select(all, r.Status)); len(r.series) < asked {
-		r.notice("a picture shows one output, here %s; write a .tif for all %d", all[0].Name, asked)
-	}
 }
 
 // finishedPiece spares a scheduler's retry the work of a piece that is there.

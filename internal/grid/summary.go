@@ -7,16 +7,38 @@ import (
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/gridfile"
 	"github.com/gclpr/gclpr/internal/tilestore"
+	"github.com/gclpr/gclpr/solver"
 )
 
 // A batch's tally counts cells by status, and then these.
 const (
-	statuses    = int(gclpr.Missing) + 1
+	statuses    = int(solver.Statuses)
 	tallyMasked = statuses
 	tallyBelow  = statuses + 1
 )
 
-// Summary counts a grid's cells, those of earlier runs included.
+// addCounts tallies cells by status. Masked cells come back as missing. Statuses
+// come in long runs, which are quicker to count than single cells.
+func addCounts(t *tilestore.Tally, status []gclpr.Status, masked []bool) {
+	for len(status) > 0 {
+		n := 1
+		for n < len(status) && status[n] == status[0] {
+			n++
+		}
+		t[status[0]] += uint32(n)
+		status = status[n:]
+	}
+	var count uint32
+	for _, isMasked := range masked {
+		if isMasked {
+			count++
+		}
+	}
+	t[gclpr.Missing] -= count
+	t[tallyMasked] += count
+}
+
+// Summary counts a grid's cells, in every layer, those of earlier runs included.
 type Summary struct {
 	ByStatus      [statuses]int64 // of the first target
 	Masked        int64

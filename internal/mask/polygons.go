@@ -6,6 +6,7 @@ import (
 
 	"github.com/paulmach/orb"
 
+	"github.com/gclpr/gclpr/internal/longitude"
 	"github.com/gclpr/gclpr/internal/raster"
 )
 
@@ -34,7 +35,7 @@ func newPolygons(shapes orb.MultiPolygon, grid raster.Geometry, longitudes bool)
 	p := &polygons{bands: make([][]edge, grid.Height/bandRows+1)}
 	shifts := []float64{0}
 	if longitudes {
-		shifts = raster.LongitudeShifts
+		shifts = longitude.Shifts
 	}
 	west, _, east, _ := grid.Bounds()
 	for _, polygon := range shapes {

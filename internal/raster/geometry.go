@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/gclpr/gclpr/internal/longitude"
 )
 
 // MaxSide limits the cells along one side.
@@ -65,6 +67,19 @@ func (g Geometry) NorthUp() Geometry {
 // All is the window that holds every cell.
 func (g Geometry) All() Window { return Window{Width: g.Width, Height: g.Height} }
 
+// Part is the geometry of a window, which may lie outside.
+func (g Geometry) Part(w Window) Geometry {
+	return Geometry{w.Width, w.Height, g.X0 + float64(w.Col)*g.DX, g.Y0 + float64(w.Row)*g.DY, g.DX, g.DY}
+}
+
+// CouldBeDegrees reports whether every cell's centre is a possible longitude and
+// latitude.
+func (g Geometry) CouldBeDegrees() bool {
+	const slack = 1e-9
+	west, south, east, north := g.Bounds()
+	return max(-west, east)-math.Abs(g.DX)/2 <= longitude.Circle+slack && max(-south, north)-math.Abs(g.DY)/2 <= 90+slack
+}
+
 // Centres returns the coordinates of the window's columns and rows.
 func (g Geometry) Centres(w Window) (xs, ys []float64) {
 	return centres(g.X0, g.DX, w.Col, w.Width), centres(g.Y0, g.DY, w.Row, w.Height)
@@ -96,7 +111,7 @@ func (g Geometry) Check() error {
 func (g Geometry) Locate(xs, ys []float64, longitudes bool) (cols, rows []int) {
 	shifts := []float64{0}
 	if longitudes {
-		shifts = LongitudeShifts
+		shifts = longitude.Shifts
 	}
 	cols = make([]int, len(xs))
 	for i, x := range xs {

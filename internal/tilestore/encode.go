@@ -46,6 +46,9 @@ func (e *encoder) begin(tally Tally) {
 // coarsest tile, which is valid until the next call, or nil for a blank one.
 func (e *encoder) encodeBatch(n node, b Batch) ([]float32, error) {
 	e.begin(b.Tally)
+	if !slices.ContainsFunc(b.Bands, func(values []float64) bool { return values != nil }) {
+		b.Bands = nil
+	}
 	if e.Storage == Pyramid {
 		return e.appendPyramid(n, b.Bands, e.footprint(n))
 	}
@@ -55,6 +58,10 @@ func (e *encoder) encodeBatch(n node, b Batch) ([]float32, error) {
 
 // appendPyramid adds a tile after all those below it, from a window's values.
 func (e *encoder) appendPyramid(n node, bands [][]float64, w raster.Window) ([]float32, error) {
+	if bands == nil {
+		e.appendBlankPyramid(n)
+		return nil, nil
+	}
 	if e.tiles[n.level] == nil {
 		e.tiles[n.level] = e.newTile()
 	}
@@ -71,11 +78,20 @@ func (e *encoder) appendPyramid(n node, bands [][]float64, w raster.Window) ([]f
 	} else if err := e.cut(tile, e.footprint(n), bands, w); err != nil {
 		return nil, err
 	}
-	if bands == nil || !slices.ContainsFunc(tile, isNumber) {
+	if !slices.ContainsFunc(tile, isNumber) {
 		tile = nil
 	}
 	e.appendSingleTile(n, tile)
 	return tile, nil
+}
+
+func (e *encoder) appendBlankPyramid(n node) {
+	if n.level > 0 {
+		for _, child := range e.children(n) {
+			e.appendBlankPyramid(child)
+		}
+	}
+	e.appendSingleTile(n, nil)
 }
 
 func isNumber(v float32) bool { return !math.IsNaN(float64(v)) }
@@ -85,6 +101,10 @@ func (e *encoder) cut(tile []float32, part raster.Window, bands [][]float64, w r
 	size := e.TileSize()
 	for band, values := range bands {
 		block := tile[band*size*size:][:size*size]
+		if values == nil {
+			fillNaN(block)
+			continue
+		}
 		for y := range part.Height {
 			row := block[y*size:][:size]
 			if !narrow(row, values[(part.Row-w.Row+y)*w.Width+part.Col-w.Col:][:part.Width]) {

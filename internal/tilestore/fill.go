@@ -13,8 +13,8 @@ import (
 // valuesInFlight bounds the memory of the batches that are being worked on.
 const valuesInFlight = 1 << 25
 
-// Batch holds each band's values for a window, row by row. Without bands it is
-// all no-data, and costs next to nothing.
+// Batch holds each band's values for a window, row by row. A nil band is all
+// no-data, and a batch with no other costs next to nothing.
 type Batch struct {
 	Bands [][]float64
 	Tally Tally

@@ -15,10 +15,12 @@ type Header struct {
 	Layout
 	// Sources maps each thing that decides the values, such as "model", to its
 	// fingerprint.
-	Sources map[string]string
-	// Captions name the subject and the axes.
-	Captions struct{ Title, X, Y string }
+	Sources  map[string]string
+	Captions Captions
 }
+
+// Captions name the subject and the axes.
+type Captions struct{ Title, X, Y string }
 
 // Job is a fingerprint that all the shards of one job share.
 func (h Header) Job() string {
