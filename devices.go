@@ -21,5 +21,5 @@ type DeviceCheck = dispatch.DeviceCheck
 // CheckDevices runs a short conformance set on each of Options.Devices, or on
 // every usable GPU. It is an error if there is none to check.
 func CheckDevices(ctx context.Context, o Options) ([]DeviceCheck, error) {
-	return dispatch.CheckDevices(ctx, o.Devices, o.progress)
+	return dispatch.CheckDevices(ctx, o.Devices, o.Advance)
 }

@@ -105,16 +105,16 @@ func TestSeveralTargetsEqualTheirSeparateFits(t *testing.T) {
 	for row := 0; row < 200; row += 3 {
 		data["gappy"].Numbers[row] = math.NaN()
 	}
-	for robust, factorisations := range map[gclpr.Robust]int{"": 2, gclpr.RobustBisquare: 3} {
+	for _, robust := range []gclpr.Robust{"", gclpr.RobustBisquare} {
 		spec := surfaceSpec()
 		spec.Targets, spec.Robust, spec.Transform = names("v,gappy,twin"), robust, gclpr.Log
 		model := mustFit(t, data, spec)
-		assert.Equal(t, factorisations, gclpr.Factorisations(model))
 		together := mustPredict(t, model, queries, everyOutput...)
 		for _, target := range names("v,gappy,twin") {
 			spec.Targets = []string{target}
 			for _, series := range mustPredict(t, mustFit(t, data, spec), queries, everyOutput...).Series {
 				assert.InDeltaSlice(t, series.Values, together.Column(series.Name+"_"+target), 1e-9, "%s of %s", series.Name, target)
+				assert.Equal(t, together.Column(series.Name+"_"+target), together.Of(target).Column(series.Name))
 			}
 		}
 	}

@@ -227,7 +227,6 @@ func TestTenThousandTargets(t *testing.T) {
 		spec.Targets = append(spec.Targets, name)
 	}
 	model := mustFit(t, data, spec)
-	assert.Equal(t, 1, gclpr.Factorisations(model))
 	p := mustPredict(t, model, gclpr.Table{"x": values(50.5)})
 	assert.InDelta(t, 9999+50.5, p.Column("prediction_t9999")[0], 1e-6)
 }

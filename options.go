@@ -1,62 +1,19 @@
 package gclpr
 
-import (
-	"fmt"
-	"sync"
-)
+import "github.com/gclpr/gclpr/internal/config"
+
+// Options says how to run: on which Backend, Devices and number of Threads, and
+// whom to give each Notice and report of Progress. They never change a result
+// beyond rounding. The zero value is a good default.
+type Options = config.Options
 
 // Backend names where the work is done.
-type Backend string
+type Backend = config.Backend
 
 // The back ends. Auto is the default.
 const (
-	Auto      Backend = "auto"
-	CPU       Backend = "cpu"
-	CUDA      Backend = "cuda"
-	Reference Backend = "reference"
+	Auto      = config.Auto
+	CPU       = config.CPU
+	CUDA      = config.CUDA
+	Reference = config.Reference
 )
-
-// Options says how to run. They never change a result beyond rounding.
-type Options struct {
-	Backend Backend
-	// Devices lists the GPUs to use, by number.
-	Devices []int
-	// Threads limits the CPU threads that compute; 0 stands for every core.
-	Threads int
-	// Notice, if not nil, is given each thing that a user should be told.
-	Notice func(message string)
-	// Progress, if not nil, is told how much of a stage is done.
-	Progress func(stage string, done, total int)
-}
-
-func (o Options) noticef(format string, values ...any) {
-	if o.Notice != nil {
-		o.Notice(fmt.Sprintf(format, values...))
-	}
-}
-
-func (o Options) progress(stage string, done, total int) {
-	if o.Progress != nil {
-		o.Progress(stage, done, total)
-	}
-}
-
-// sayingOnce returns options that give each distinct notice once, and from
-// one goroutine at a time.
-func (o Options) sayingOnce() Options {
-	notice := o.Notice
-	if notice == nil {
-		return o
-	}
-	var lock sync.Mutex
-	said := map[string]bool{}
-	o.Notice = func(message string) {
-		lock.Lock()
-		defer lock.Unlock()
-		if !said[message] {
-			said[message] = true
-			notice(message)
-		}
-	}
-	return o
-}

@@ -3,93 +3,37 @@ package gclpr
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
-	"sync"
+	"sync/atomic"
 
 	"github.com/gclpr/gclpr/internal/array"
-	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/reach"
+	"github.com/gclpr/gclpr/internal/setting"
 )
 
-// Status says how far to trust a prediction.
-type Status = solver.Status
-
-// The statuses. Empty and Missing have no value.
-const (
-	OK      = solver.OK
-	Reduced = solver.Reduced
-	Guarded = solver.Guarded
-	Empty   = solver.Empty
-	Missing = solver.Missing
-)
-
-// Output names something that a prediction can carry besides its value.
-type Output string
-
-// The outputs, with the names of their series for features A and B.
-const (
-	Gradient         Output = "gradient"    // d_A
-	Hessian          Output = "hessian"     // d_A_A, d_A_B
-	WeightNorm       Output = "weight_norm" // weight_norm
-	NEff             Output = "n_eff"       // n_eff
-	SE               Output = "se"          // se
-	GradientSE       Output = "gradient_se" // se_d_A
-	Interval         Output = "interval"    // lower, upper
-	R2               Output = "r2"          // r2
-	Responsibilities Output = "regimes"     // regime_1, regime_2
-)
+// PredictOptions says what to predict, and how to run. Beside its Options it has
+// the outputs to predict With, the Level of intervals, and the number of queries
+// Expected, if known, which helps the Auto back end to choose.
+type PredictOptions = estimator.PredictOptions
 
 // DefaultLevel is the share of observations that an interval should cover.
-const DefaultLevel = 0.9
+const DefaultLevel = estimator.DefaultLevel
 
 // progressStep is how many queries go between two reports of progress.
 const progressStep = 1 << 18
-
-// PredictOptions says what to predict, and how to run.
-type PredictOptions struct {
-	Options
-	With []Output
-	// Level is for Interval; DefaultLevel if 0.
-	Level float64
-	// Expected is about how many queries will come, or 0 if that is not
-	// known. It helps the Auto back end to choose.
-	Expected int64
-}
-
-// Series is one column of results: of statuses if Status is not nil.
-type Series struct {
-	Name   string
-	Values []float64 // NaN is missing
-	Status []Status
-}
-
-// Predictions holds the results for a batch of queries, in their order.
-type Predictions struct {
-	// Values and Status are those of the first target.
-	Values []float64
-	Status []Status
-	// Series has, for each target, "prediction", "status" and the outputs that
-	// were asked for. With several targets, each name ends in _TARGET.
-	Series []Series
-	// BelowObserved counts predictions below their target's smallest observed value.
-	BelowObserved int
-}
-
-// Column returns the values of the series with this name, or nil.
-func (p *Predictions) Column(name string) []float64 {
-	if i := slices.IndexFunc(p.Series, func(s Series) bool { return s.Name == name }); i >= 0 {
-		return p.Series[i].Values
-	}
-	return nil
-}
 
 // Predictor holds a model's index, so that batches can be streamed through
 // it. It is safe for concurrent use.
 type Predictor struct {
 	model     *Model
 	options   PredictOptions
-	evaluator evaluator
+	evaluator estimator.Evaluator
+	reach     *reach.Finder
 	header    []Series
-	reaches   sync.Map // the names of two axes → func() (*reach, error)
+	closed    atomic.Bool
 }
 
 // Predict answers one table of queries. Use Open for more than one.
@@ -106,37 +50,26 @@ func (m *Model) Predict(ctx context.Context, table Table, o PredictOptions) (*Pr
 }
 
 // Outputs lists what the model's predictions can carry.
-func (m *Model) Outputs() []Output { return methods[m.spec.Estimator].outputs(m.spec) }
+func (m *Model) Outputs() []Output { return m.fitted.Outputs() }
 
 // Open prepares the model for queries. The first time that errors or intervals
 // are asked for, that includes a leave-one-out pass over the observations.
 func (m *Model) Open(ctx context.Context, o PredictOptions) (*Predictor, error) {
-	o.Options, o.Level = o.sayingOnce(), cmp.Or(o.Level, DefaultLevel)
-	if !(0 < o.Level && o.Level < 1) {
-		return nil, settingErrorf("level %g must lie between 0 and 1, such as 0.95", o.Level)
+	o.Options = o.SayingOnce()
+	o, err := o.Checked(m.Outputs())
+	if err != nil {
+		return nil, err
 	}
-	asked := o.With
-	o.With = nil
-	for _, output := range asked {
-		if err := checkChoice("output for this model", output, m.Outputs()...); err != nil {
-			return nil, err
-		}
-		if !slices.Contains(o.With, output) {
-			o.With = append(o.With, output)
-		}
-	}
-	p := &Predictor{model: m, options: o}
-	if m.spec.Transform != "" && slices.Contains(o.With, Hessian) {
+	p := &Predictor{model: m, options: o, reach: reach.New(m.training, m.spec, o.Threads)}
+	if m.spec.Transform != "" && o.Asks(Hessian) && !o.Asks(Gradient) {
 		o.With = append(slices.Clone(o.With), Gradient) // the chain rule needs it
 	}
-	var err error
-	if p.evaluator, err = m.estimator.open(ctx, o); err != nil {
+	if p.evaluator, err = m.fitted.Open(ctx, o); err != nil {
 		return nil, err
 	}
-	none, err := p.answer(ctx, &queries{})
+	none, err := p.answer(ctx, m.training.NoQueries())
 	if err != nil {
-		_ = p.Close()
-		return nil, err
+		return nil, errors.Join(err, p.Close())
 	}
 	p.header = none.Series
 	return p, nil
@@ -145,70 +78,98 @@ func (m *Model) Open(ctx context.Context, o PredictOptions) (*Predictor, error) 
 // Header returns the series that every batch will have, with no rows.
 func (p *Predictor) Header() []Series { return slices.Clone(p.header) }
 
-// Close frees the index, and any memory on a GPU.
+// Close frees the index, and any memory on a GPU. Predicting after it is an error.
 func (p *Predictor) Close() error {
-	for _, open := range p.reaches.Range {
-		if r, err := open.(func() (*reach, error))(); err == nil {
-			_ = r.engine.Close()
-		}
+	if p.closed.Swap(true) {
+		return nil
 	}
-	return p.evaluator.close()
+	return errors.Join(p.reach.Close(), p.evaluator.Close())
+}
+
+func (p *Predictor) checkOpen() error {
+	if p.closed.Load() {
+		return setting.Errorf("the predictor is closed: open the model again")
+	}
+	return nil
 }
 
 // Predict answers a table of queries. No query ever stops it: one that cannot
 // be answered gets a status that says why.
 func (p *Predictor) Predict(ctx context.Context, table Table) (*Predictions, error) {
-	q, err := p.model.spec.tableQueries(table, p.options.Options)
-	if err != nil {
+	table, count, err := table.Take(p.model.spec.Inputs())
+	if err = cmp.Or(p.checkOpen(), err); err != nil {
 		return nil, err
 	}
 	if p.options.Progress == nil {
-		return p.answer(ctx, q)
+		return p.answerTable(ctx, table)
 	}
 	whole := &Predictions{Series: p.Header()}
-	for first := 0; first < q.count; first += progressStep {
-		rows := array.Sequence(first, min(first+progressStep, q.count))
-		part, err := p.answer(ctx, &queries{count: len(rows), listed: q.listed.gather(rows), skip: array.Gather(q.skip, rows), options: q.options})
+	for first := 0; first < count; first += progressStep {
+		end := min(first+progressStep, count)
+		part, err := p.answerTable(ctx, table.Gather(array.Sequence(first, end)))
 		if err != nil {
 			return nil, err
 		}
 		whole.extend(part)
-		p.options.progress("predicting", first+len(rows), q.count)
+		p.options.Advance("predicting", end, count)
 	}
 	return whole, nil
 }
 
-func (p *Predictions) extend(more *Predictions) {
-	for i, series := range more.Series {
-		p.Series[i].Values = append(p.Series[i].Values, series.Values...)
-		p.Series[i].Status = append(p.Series[i].Status, series.Status...)
+// Lattice is a rectangle of queries, such as one tile of a map. The columns X and
+// Y take the values Xs and Ys, and cell i lies at Xs[i%len(Xs)], Ys[i/len(Xs)].
+// The other inputs are Fixed, or given for all Cells. Cells marked in Skip, or
+// past MaxDistance from every observation, are Missing at no cost.
+type Lattice = dataset.Lattice
+
+// PredictLattice answers every cell of a lattice. This is faster than listing
+// the same queries in a table, because near cells share their search.
+func (p *Predictor) PredictLattice(ctx context.Context, l Lattice) (*Predictions, error) {
+	q, err := p.model.training.LatticeQueries(l, p.options.Options)
+	if err = cmp.Or(p.checkOpen(), err); err != nil {
+		return nil, err
 	}
-	p.Values, p.Status = p.Series[0].Values, p.Series[1].Status
-	p.BelowObserved += more.BelowObserved
+	if l.MaxDistance != 0 {
+		beyond, err := p.reach.Beyond(ctx, l, q.Skip)
+		if err != nil {
+			return nil, err
+		}
+		q = q.Skipping(beyond)
+	}
+	return p.answer(ctx, q)
 }
 
-func (p *Predictor) answer(ctx context.Context, q *queries) (*Predictions, error) {
-	estimates, err := p.evaluator.evaluate(ctx, q)
+func (p *Predictor) answerTable(ctx context.Context, table Table) (*Predictions, error) {
+	q, err := p.model.training.Queries(table, p.options.Options)
+	if err != nil {
+		return nil, err
+	}
+	return p.answer(ctx, q)
+}
+
+func (p *Predictor) answer(ctx context.Context, q *dataset.Queries) (*Predictions, error) {
+	estimates, err := p.evaluator.Evaluate(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	spec := p.model.spec
-	all := &Predictions{Values: estimates[0].value, Status: estimates[0].status}
-	for t, e := range estimates {
-		spec.restore(e)
-		all.BelowObserved += countBelow(e.value, p.model.training.lowest[t])
-		first := len(all.Series)
-		if e.status == nil {
-			e.status = []Status{} // even with no rows, a status series is not nil
+	all := &Predictions{Values: estimates[0].Value, Status: estimates[0].Status}
+	for target, e := range estimates {
+		e.Restore(spec)
+		all.BelowObserved += p.model.training.CountBelow(target, e.Value)
+		if e.Status == nil {
+			e.Status = []Status{} // even with no rows, a status series is not nil
 		}
-		all.Series = append(all.Series, Series{Name: "prediction", Values: e.value}, Series{Name: "status", Status: e.status})
+		own := []Series{{Name: "prediction", Values: e.Value}, {Name: "status", Status: e.Status}}
 		for _, output := range p.options.With {
-			all.Series = append(all.Series, e.outputs[output]...)
+			own = append(own, e.Outputs[output]...)
 		}
-		if len(estimates) > 1 {
-			for i := first; i < len(all.Series); i++ {
-				all.Series[i].Name += "_" + spec.Targets[t]
+		for _, series := range own {
+			series.Target = spec.Targets[target]
+			if len(estimates) > 1 {
+				series.Name += "_" + series.Target
 			}
+			all.Series = append(all.Series, series)
 		}
 	}
 	return all, nil

@@ -251,8 +251,8 @@ func TestMixtureRefusesWhatDoesNotApply(t *testing.T) {
 		"degree applies only":    func(s *gclpr.Spec, _ *gclpr.Options) { s.Degree = new(0) },
 		"neighbors applies only": func(s *gclpr.Spec, _ *gclpr.Options) { s.Neighbors = 9 },
 		"robust applies only":    func(s *gclpr.Spec, _ *gclpr.Options) { s.Robust = gclpr.RobustDensity },
-		"contexts apply only":    func(s *gclpr.Spec, _ *gclpr.Options) { s.Contexts = learnedOn("x") },
-		"blocks apply only":      func(s *gclpr.Spec, _ *gclpr.Options) { s.Validation.BlockSize = 2 },
+		"context applies only":   func(s *gclpr.Spec, _ *gclpr.Options) { s.Contexts = learnedOn("x") },
+		"blocks applies only":    func(s *gclpr.Spec, _ *gclpr.Options) { s.Validation.BlockSize = 2 },
 		"give 0.001 to": func(s *gclpr.Spec, _ *gclpr.Options) {
 			s.Mixture = gclpr.Mixture{Variant: gclpr.FourierOnly, Smoothing: new(0.0)}
 		},

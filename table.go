@@ -1,14 +1,9 @@
 package gclpr
 
 import (
-	"fmt"
-	"maps"
-	"math"
-	"slices"
-	"strconv"
-	"strings"
-
-	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -17,7 +12,7 @@ import (
 type Column = kernels.Column
 
 // Table is columns of equal length, by name.
-type Table map[string]Column
+type Table = dataset.Table
 
 // Numbers makes a column of numbers.
 func Numbers(values []float64) Column { return Column{Numbers: values} }
@@ -25,88 +20,11 @@ func Numbers(values []float64) Column { return Column{Numbers: values} }
 // Labels makes a column of labels.
 func Labels(values []string) Column { return Column{Labels: values} }
 
-// Input names a column that a model reads, and the forms it reads it in.
-type Input struct {
-	Name          string
-	Number, Label bool
-}
+// Input is the Name of a column that a model reads, as a Number, a Label or both.
+type Input = config.Input
 
-// take returns the given columns, in just the forms asked for, and their length.
-func (t Table) take(inputs []Input) (taken Table, rows int, err error) {
-	taken = Table{}
-	for i, input := range inputs {
-		column, ok := t[input.Name]
-		if !ok {
-			return nil, 0, settingErrorf("there is no column %q; the columns are %s",
-				input.Name, strings.Join(slices.Sorted(maps.Keys(t)), ", "))
-		}
-		if i == 0 {
-			rows = column.Len()
-		}
-		if input.Number && column.Numbers == nil && rows > 0 {
-			return nil, 0, fmt.Errorf("column %q must hold numbers", input.Name)
-		}
-		var forms Column
-		if input.Number {
-			forms.Numbers = column.Numbers
-		}
-		if input.Label {
-			forms.Labels = labelsOf(column)
-		}
-		if input.Number && len(forms.Numbers) != rows || input.Label && len(forms.Labels) != rows {
-			return nil, 0, fmt.Errorf("column %q does not have %d rows, as %q does", input.Name, rows, inputs[0].Name)
-		}
-		taken[input.Name] = forms
-	}
-	return taken, rows, nil
-}
+// NamedColumn is a Column with its Name, in a table whose columns have an order.
+type NamedColumn = estimator.NamedColumn
 
-// labelsOf lets numeric codes serve as labels.
-func labelsOf(column Column) []string {
-	if column.Labels != nil {
-		return column.Labels
-	}
-	labels := make([]string, len(column.Numbers))
-	for row, value := range column.Numbers {
-		if !math.IsNaN(value) {
-			labels[row] = strconv.FormatFloat(value, 'f', -1, 64)
-		}
-	}
-	return labels
-}
-
-// gather returns a copy of the given rows.
-func (t Table) gather(rows []int32) Table {
-	gathered := make(Table, len(t))
-	for name, column := range t {
-		gathered[name] = Column{Numbers: array.Gather(column.Numbers, rows), Labels: array.Gather(column.Labels, rows)}
-	}
-	return gathered
-}
-
-func (t Table) columns(names []string) []Column {
-	columns := make([]Column, len(names))
-	for i, name := range names {
-		columns[i] = t[name]
-	}
-	return columns
-}
-
-func (t Table) numbers(names []string) [][]float64 {
-	numbers := make([][]float64, len(names))
-	for i, name := range names {
-		numbers[i] = t[name].Numbers
-	}
-	return numbers
-}
-
-// rowsWhere lists the rows, out of count, that pass a test.
-func rowsWhere(count int, passes func(row int) bool) []int32 {
-	rows := make([]int32, 0, count)
-	for row := range count {
-		if passes(row) {
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
-}
+// MaxRows is the most rows that a fit takes.
+const MaxRows = dataset.MaxRows

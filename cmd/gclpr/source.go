@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/internal/specflags"
 	"github.com/gclpr/gclpr/internal/tablejob"
 )
@@ -63,7 +64,7 @@ func (f *trainingFlags) words(cmd *cobra.Command, fitted gclpr.Spec) []string {
 		words = append(words, "--raster", raster)
 	}
 	if axes := given(cmd, "axes"); axes != nil {
-		words = append(words, "--axes", specflags.JoinList(axes))
+		words = append(words, "--axes", setting.JoinList(axes))
 	}
 	return append(words, f.source.reading.Words...)
 }

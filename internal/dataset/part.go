@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -23,13 +24,26 @@ type Part struct {
 	Robust []float64
 }
 
-// Parts sorts all targets into parts, in the order of their first targets.
-func (t *Training) Parts(spec config.Spec) []*Part {
-	return t.PartsOf(spec, array.Indices(len(t.Targets)))
+// PartOf returns a problem as a part, with all its targets and rows. Its scales are not used.
+func PartOf(problem solver.Problem) *Part {
+	return &Part{Targets: array.Indices(len(problem.Targets)), Rows: array.Sequence(0, problem.Rows()), Base: problem}
 }
 
-// PartsOf sorts some targets into parts. Under robust weights each has its own.
-func (t *Training) PartsOf(spec config.Spec, targets []int) (parts []*Part) {
+// Only returns the part with just some of its targets.
+func (p *Part) Only(targets []int) *Part {
+	only := *p
+	only.Targets = targets
+	only.Base.Targets = nil
+	for _, target := range targets {
+		only.Base.Targets = append(only.Base.Targets, p.Base.Targets[slices.Index(p.Targets, target)])
+	}
+	return &only
+}
+
+// Parts sorts the targets into parts, in the order of their first targets. Under
+// robust weights each target has its own.
+func (t *Training) Parts(spec config.Spec) (parts []*Part) {
+	targets := array.Indices(len(t.Targets))
 	groups := slices.Collect(slices.Chunk(targets, 1))
 	if spec.Robust == "" {
 		groups = t.sharingRows(targets)
@@ -109,4 +123,25 @@ func (p *Part) Weight(row int32) float64 {
 		weight *= p.Robust[row]
 	}
 	return weight
+}
+
+// PartsLike returns the parts with the robust weights of others, which come from
+// a Training with the same rows and the same gaps in its targets.
+func (t *Training) PartsLike(spec config.Spec, others []*Part) []*Part {
+	parts := t.Parts(spec)
+	for i, p := range parts {
+		p.Robust = others[i].Robust
+	}
+	return parts
+}
+
+// Reweigh computes the robust weights afresh, for a part of one target.
+func (p *Part) Reweigh(ctx context.Context, backend solver.Backend, robust config.Robust, scales []float64, s solver.Smoother) (err error) {
+	weigh := solver.BisquareWeights
+	if robust == config.RobustDensity {
+		weigh = solver.DensityWeights
+	}
+	p.Robust = nil
+	p.Robust, err = weigh(ctx, backend, p.Problem(scales), s)
+	return err
 }

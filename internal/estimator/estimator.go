@@ -54,6 +54,9 @@ type Linear interface {
 	Fitted
 	// Windows returns, for each query, a window for each target.
 	Windows(ctx context.Context, q *dataset.Queries) ([][]Window, error)
+	// Transfer returns the fit with the same settings and robust weights on other
+	// values of its rows. The targets must have their gaps where they had them.
+	Transfer(t *dataset.Training) Linear
 }
 
 // Window is the rows behind one prediction, heaviest first. Each member's Row

@@ -2,10 +2,12 @@ package estimator
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/setting"
 )
 
@@ -81,4 +83,35 @@ func CheckSettings(spec config.Spec) error {
 		}
 	}
 	return nil
+}
+
+// Fit checks a spec, takes the usable rows of a table, and fits the spec's method to them.
+func (all Methods) Fit(ctx context.Context, data dataset.Table, spec config.Spec, o config.Options) (Fitted, *dataset.Training, []dataset.LeftOut, error) {
+	m, err := all.Of(spec)
+	if err = cmp.Or(err, all.Check(spec)); err != nil {
+		return nil, nil, nil, err
+	}
+	spec = spec.Clone()
+	spec.Estimator = m.Name
+	t, leftOut, err := dataset.New(data, spec)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	noticeOutOfBounds(t, spec, o)
+	fitted, err := m.Fit(ctx, t, spec, o)
+	return fitted, t, leftOut, err
+}
+
+// noticeOutOfBounds speaks up when the data contradicts the spec's bounds.
+func noticeOutOfBounds(t *dataset.Training, spec config.Spec, o config.Options) {
+	if spec.Min == nil && spec.Max == nil {
+		return
+	}
+	low, high := spec.Bounds()
+	for _, name := range spec.Targets {
+		if slices.ContainsFunc(t.Data[name].Numbers, func(value float64) bool { return value < low || value > high }) {
+			o.Noticef("%q has values outside min and max: they are fitted as they are, and only predictions are bounded", name)
+			return
+		}
+	}
 }

@@ -1,10 +1,13 @@
 package estimator
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -40,9 +43,27 @@ type PredictOptions struct {
 
 // Series is one column of results: of statuses if Status is not nil.
 type Series struct {
-	Name   string
+	Name string
+	// Target names the target that it is about, in Predictions.
+	Target string
 	Values []float64 // NaN is missing
 	Status []solver.Status
+}
+
+// Checked returns the options with their defaults, and each output once. It
+// refuses an output that is not among those offered.
+func (o PredictOptions) Checked(offered []Output) (PredictOptions, error) {
+	o.Level = cmp.Or(o.Level, DefaultLevel)
+	if !(0 < o.Level && o.Level < 1) {
+		return o, setting.Errorf("level %g must lie between 0 and 1, such as 0.95", o.Level)
+	}
+	_, o.With = array.Codes(o.With)
+	for _, output := range o.With {
+		if err := setting.CheckChoice("output for this model", output, offered...); err != nil {
+			return o, err
+		}
+	}
+	return o, nil
 }
 
 // Asks reports whether any of the outputs is asked for.

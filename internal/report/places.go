@@ -3,11 +3,9 @@ package report
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/mapimage"
-	"github.com/gclpr/gclpr/kernels"
 )
 
 // places is where each row lies.
@@ -18,55 +16,21 @@ type places struct {
 	bounds     mapimage.Bounds
 }
 
-// axisNames are the names, in lower case, of columns that are evidently coordinates.
-var axisNames = []struct {
-	x, y       []string
-	geographic bool
-}{
-	{[]string{"longitude", "lon", "long", "lng"}, []string{"latitude", "lat"}, true},
-	{[]string{"easting", "east", "x"}, []string{"northing", "north", "y"}, false},
-}
-
 // findPlaces returns nil if the model has no coordinates.
 func findPlaces(spec gclpr.Spec, data gclpr.Table) *places {
-	x, y, geographic := coordinates(spec)
-	if x == "" {
+	all := spec.Places()
+	i := slices.IndexFunc(all, func(place gclpr.Place) bool { return len(place.Columns) == 2 })
+	if i < 0 {
 		return nil
 	}
+	x, y := all[i].Columns[0], all[i].Columns[1]
 	p := &places{X: x, Y: y, xs: data[x].Numbers, ys: data[y].Numbers}
-	if p.geographic = geographic && slices.Min(p.ys) >= -90 && slices.Max(p.ys) <= 90; p.geographic {
+	p.geographic = all[i].Geographic && slices.Min(p.ys) >= -90 && slices.Max(p.ys) <= 90
+	if p.geographic {
 		p.xs = unbroken(p.xs)
 	}
 	p.bounds = mapimage.Around(p.xs, p.ys)
 	return p
-}
-
-func coordinates(spec gclpr.Spec) (x, y string, geographic bool) {
-	for _, c := range spec.Contexts {
-		switch c.Kind.(type) {
-		case kernels.Geo, *kernels.Geo, *kernels.Snapped:
-			return c.Columns[0], c.Columns[1], true
-		}
-	}
-	named := func(names []string) string {
-		for _, input := range spec.Inputs() {
-			if input.Number && slices.Contains(names, strings.ToLower(input.Name)) {
-				return input.Name
-			}
-		}
-		return ""
-	}
-	for _, names := range axisNames {
-		if x, y := named(names.x), named(names.y); x != "" && y != "" {
-			return x, y, names.geographic
-		}
-	}
-	for _, c := range spec.Contexts {
-		if c.Kind.Name() == (kernels.Numeric{}).Name() && len(c.Columns) == 2 {
-			return c.Columns[0], c.Columns[1], false
-		}
-	}
-	return "", "", false
 }
 
 // unbroken counts longitudes from 0 to 360 if that keeps a region in one piece.

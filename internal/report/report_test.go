@@ -165,20 +165,7 @@ func TestCoverageByThirds(t *testing.T) {
 	}, coverages(append(rows, heldRow{lower: math.NaN(), upper: math.NaN()})))
 }
 
-func TestCoordinates(t *testing.T) {
-	numeric := func(columns ...string) []gclpr.Context {
-		return []gclpr.Context{{Kind: kernels.Numeric{}, Columns: columns}}
-	}
-	for want, spec := range map[string]gclpr.Spec{
-		"lon lat true":            geoSpec(),
-		"Longitude Latitude true": {Features: []string{"Latitude", "age", "Longitude"}},
-		"x y false":               {Features: []string{"y", "x"}},
-		"u v false":               {Contexts: numeric("u", "v")},
-		"  false":                 {Targets: []string{"y"}, Features: []string{"x"}, Contexts: numeric("t")},
-	} {
-		x, y, geographic := coordinates(spec)
-		assert.Equal(t, want, fmt.Sprintf("%s %s %t", x, y, geographic))
-	}
+func TestARegionAcrossTheDateLineStaysWhole(t *testing.T) {
 	assert.Equal(t, []float64{178, 181}, unbroken([]float64{178, -179}))
 	assert.Equal(t, []float64{-2, 3}, unbroken([]float64{-2, 3}))
 }

@@ -3,54 +3,24 @@ package report
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/kernels"
 )
 
 type setting struct{ Name, Value string }
 
-// settings lists those that the spec has a value for.
-func settings(s gclpr.Spec) []setting {
-	all := []setting{
-		{"estimator", string(s.Estimator)},
-		{"transform", string(s.Transform)},
-		{"degree", pointed(s.Degree)},
-		{"neighbors", unlessZero(s.Neighbors)},
-		{"bandwidth", unlessZero(s.Bandwidth)},
-		{"kernel", string(s.Kernel)},
-		{"metric", string(s.Metric)},
-		{"ridge", pointed(s.Ridge)},
-		{"guard", strings.Replace(pointed(s.Guard), "inf", "off", 1)},
-		{"variant", string(s.Mixture.Variant)},
-		{"gate", strings.Join(s.Mixture.Gate, ", ")},
-		{"regimes", unlessZero(s.Mixture.Regimes)},
-		{"dimensions", unlessZero(s.Mixture.Dimensions)},
-		{"smoothing", pointed(s.Mixture.Smoothing)},
-		{"knots", unlessZero(s.Mixture.Knots)},
-		{"weights", s.Weights},
-		{"robust", string(s.Robust)},
-		{"min", pointed(s.Min)},
-		{"max", pointed(s.Max)},
-		{"seed", fmt.Sprint(s.Seed)},
+// settings lists those that the spec has a value for, by their flags' names.
+func settings(spec gclpr.Spec) (rows []setting) {
+	for _, s := range estimator.Settings {
+		if text := s.Text(config.Spec(spec)); text != "" && !s.Column {
+			rows = append(rows, setting{s.Name, text})
+		}
 	}
-	return slices.DeleteFunc(all, func(s setting) bool { return s.Value == "" })
-}
-
-func pointed[T int | float64](value *T) string {
-	if value == nil {
-		return ""
-	}
-	return exact(float64(*value))
-}
-
-func unlessZero[T int | float64](value T) string {
-	if value == 0 {
-		return ""
-	}
-	return exact(float64(value))
+	return rows
 }
 
 // input is a feature or a context, with its scale if it has one.

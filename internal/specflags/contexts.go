@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/internal/table"
 	"github.com/gclpr/gclpr/kernels"
 )
@@ -85,7 +86,7 @@ type contextFlag struct {
 
 func (k contextKind) parse(text string) (contextFlag, error) {
 	c := contextFlag{kind: k, options: map[string]string{}, numbers: map[string]float64{}}
-	items, err := SplitList(text)
+	items, err := setting.SplitList(text)
 	for i := 0; i < len(items) && err == nil; i++ {
 		if key, value, isOption := strings.Cut(items[i], "="); isOption {
 			err = c.setOption(strings.ToLower(strings.TrimSpace(key)), strings.TrimSpace(value))
@@ -123,7 +124,7 @@ func (c contextFlag) setOption(key, value string) (err error) {
 	if !mustBePositive && !slices.Contains(distanceOptions, key) {
 		return nil
 	}
-	number, err := parseNumber(value)
+	number, err := setting.ParseNumber(value)
 	switch c.numbers[key] = number; {
 	case err != nil:
 		return fmt.Errorf("%s=: %w", key, err)
@@ -172,10 +173,10 @@ func (c contextFlag) format(fitted gclpr.Context) string {
 		}
 	}
 	if fitted.Scale != nil {
-		items = append(items, "scale="+formatNumber(*fitted.Scale))
+		items = append(items, "scale="+setting.FormatNumber(*fitted.Scale))
 	}
 	if fitted.Kernel != "" {
 		items = append(items, "kernel="+string(fitted.Kernel))
 	}
-	return JoinList(items)
+	return setting.JoinList(items)
 }

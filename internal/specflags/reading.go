@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/gclpr/gclpr/internal/cell"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/internal/table"
 )
 
@@ -54,14 +55,14 @@ func (r *Reading) setDateOrder(text string) error {
 func (r *Reading) addMissing(text string) (err error) {
 	words := []string{""}
 	if text != "" {
-		words, err = SplitList(text)
+		words, err = setting.SplitList(text)
 	}
 	r.Missing = append(r.Missing, words...)
 	return err
 }
 
 func (r *Reading) addReal(text string) error {
-	words, err := SplitList(text)
+	words, err := setting.SplitList(text)
 	for _, word := range words {
 		number, err := strconv.ParseFloat(word, 64)
 		if err != nil {
@@ -73,7 +74,7 @@ func (r *Reading) addReal(text string) error {
 }
 
 func (r *Reading) addColumns(text string) error {
-	names, err := SplitList(text)
+	names, err := setting.SplitList(text)
 	r.Columns = append(r.Columns, names...)
 	return err
 }

@@ -1,5 +1,5 @@
 // Package specflags turns command-line flags into a gclpr.Spec, and a spec back
-// into flags. One table of settings serves both ways, so they cannot drift apart.
+// into flags. estimator.Settings serves both ways, so they cannot drift apart.
 package specflags
 
 import (
@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/table"
 )
 
@@ -23,16 +25,21 @@ type Flags struct {
 
 // Add defines the flags.
 func (f *Flags) Add(set *pflag.FlagSet) {
-	define := func(settings []setting) {
-		for _, s := range settings {
-			flag := set.VarPF(Value(s.parse), s.name, "", s.usage)
-			flag.NoOptDefVal = s.alone
-			if s.alone != "" {
-				flag.Value = switchValue{flag.Value}
-			}
+	for _, s := range estimator.Settings {
+		if s.Name == estimator.ContextSetting {
+			f.addContexts(set)
+			continue
+		}
+		binding := s.Bind((*config.Spec)(&f.spec))
+		flag := set.VarPF(Value(binding.Parse), s.Name, "", s.Usage)
+		flag.NoOptDefVal = binding.Alone
+		if binding.Alone != "" {
+			flag.Value = switchValue{flag.Value}
 		}
 	}
-	define(columnSettings(&f.spec))
+}
+
+func (f *Flags) addContexts(set *pflag.FlagSet) {
 	for _, kind := range contextKinds {
 		set.Var(Value(func(text string) error {
 			c, err := kind.parse(text)
@@ -40,7 +47,6 @@ func (f *Flags) Add(set *pflag.FlagSet) {
 			return err
 		}), kind.name, kind.usage)
 	}
-	define(otherSettings(&f.spec))
 }
 
 // Files lists the files that the contexts read.
@@ -72,20 +78,20 @@ func (f *Flags) Spec(ctx context.Context, options table.Options) (gclpr.Spec, er
 // Words returns the flags that give a fitted model's spec, whose contexts must
 // have come from f.
 func (f *Flags) Words(spec gclpr.Spec) (words []string) {
-	add := func(settings []setting) {
-		for _, s := range settings {
-			if text := s.format(); s.alone != "" && text != "" {
-				words = append(words, "--"+s.name)
-			} else if text != "" {
-				words = append(words, "--"+s.name, text)
+	for _, s := range estimator.Settings {
+		binding := s.Bind((*config.Spec)(&spec))
+		switch text := binding.Format(); {
+		case text == "":
+		case s.Name == estimator.ContextSetting:
+			for i, c := range f.contexts {
+				words = append(words, "--"+c.kind.name, c.format(spec.Contexts[i]))
 			}
+		case binding.Alone != "":
+			words = append(words, "--"+s.Name)
+		default:
+			words = append(words, "--"+s.Name, text)
 		}
 	}
-	add(columnSettings(&spec))
-	for i, c := range f.contexts {
-		words = append(words, "--"+c.kind.name, c.format(spec.Contexts[i]))
-	}
-	add(otherSettings(&spec))
 	return words
 }
 

@@ -1,0 +1,48 @@
+package gclpr
+
+import (
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/estimator/learned"
+	"github.com/gclpr/gclpr/internal/estimator/local"
+	"github.com/gclpr/gclpr/internal/estimator/mixture"
+	"github.com/gclpr/gclpr/regimes"
+)
+
+// methods lists the estimators. The first is the default.
+var methods = estimator.Methods{
+	learned.Wrap(local.Method, local.FitDeferring),
+	mixture.Method,
+}
+
+// Estimator names a method.
+type Estimator = config.Estimator
+
+// The estimators.
+const (
+	// Local is local polynomial regression, the default.
+	Local = config.Local
+	// Regimes is a soft mixture of additive models, one for each regime that a
+	// gate finds in the data. Spec.Mixture holds its settings.
+	Regimes = config.Regimes
+)
+
+// Mixture holds the settings of the regimes estimator: the Gate's columns, the
+// numbers of Regimes, Dimensions and Knots, the Smoothing and the Variant.
+type Mixture = config.Mixture
+
+// Variant names the whole regimes estimator, or a part of it to compare it with.
+type Variant = regimes.Variant
+
+// The variants. SpectralGate is the default.
+const (
+	SpectralGate = regimes.SpectralGate // regimes found in learned Fourier features
+	RawGate      = regimes.RawGate      // regimes found in the gate's columns themselves
+	GlobalGAM    = regimes.GlobalGAM    // one additive model, with no gate
+	FourierOnly  = regimes.FourierOnly  // the gate's Fourier model, with no additive models
+)
+
+// RegimeContext is a kind of context that Fit learns from the target: two rows
+// are near if a gate on its columns gives them like responsibilities. Its
+// Regimes and Dimensions are as in Mixture.
+type RegimeContext = learned.RegimeContext

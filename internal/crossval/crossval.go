@@ -1,0 +1,113 @@
+// Package crossval scores a spec on rows that its fits did not see.
+package crossval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/holdout"
+	"github.com/gclpr/gclpr/internal/score"
+)
+
+// Job is one cross-validation.
+type Job struct {
+	Methods estimator.Methods
+	Spec    config.Spec
+	Loss    score.Loss
+	// Enough is the number of held-out rows after which no more folds are fitted.
+	Enough  int
+	Options estimator.PredictOptions
+}
+
+// Run fits the spec once for each fold, and scores the rows that the fit did not see.
+func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
+	if err := j.Methods.Check(j.Spec); err != nil {
+		return nil, err
+	}
+	t, leftOut, err := dataset.Unbound(data, j.Spec)
+	if err != nil {
+		return nil, err
+	}
+	folds, err := holdout.Folds(t, j.Spec)
+	if err != nil {
+		return nil, err
+	}
+	first, scheme := folds.LastFolds(j.Enough)
+	scores := &Scores{Scheme: scheme, LeftOut: leftOut}
+	for _, name := range j.Spec.Targets {
+		scores.Targets = append(scores.Targets, unpredicted(name, t.Rows+len(t.Dropped)))
+	}
+	source := t.SourceRows()
+	byTarget := make([][]FoldScores, len(j.Spec.Targets))
+	inner := j.Options
+	inner.Options = inner.SayingOnce()
+	inner.Progress = nil
+	for fold := first; fold < folds.Count; fold++ {
+		train, test := folds.Split(int32(fold))
+		held, err := j.predictFold(ctx, t.Data.Gather(train), t.Data.Gather(test), inner)
+		if err != nil {
+			return nil, fmt.Errorf("fold %d: %w", len(scores.Folds)+1, err)
+		}
+		var inFold []FoldScores
+		for target, h := range held {
+			inFold = append(inFold, h.FoldScores)
+			byTarget[target] = append(byTarget[target], h.FoldScores)
+			all := scores.Targets[target]
+			for i, row := range array.Gather(source, test) {
+				all.Predicted[row], all.Lower[row], all.Upper[row] = h.Predicted[i], h.Lower[i], h.Upper[i]
+			}
+		}
+		scores.Folds = append(scores.Folds, pool(inFold))
+		j.Options.Advance("cross-validating", len(scores.Folds), folds.Count-first)
+	}
+	for target := range scores.Targets {
+		scores.Targets[target].FoldScores = pool(byTarget[target])
+	}
+	scores.FoldScores = pool(scores.Folds)
+	return scores, nil
+}
+
+func unpredicted(name string, rows int) TargetScores {
+	return TargetScores{Name: name, Predicted: array.NaNs(rows), Lower: array.NaNs(rows), Upper: array.NaNs(rows)}
+}
+
+func (j Job) predictFold(ctx context.Context, train, test dataset.Table, o estimator.PredictOptions) ([]TargetScores, error) {
+	spec := j.Spec
+	if inner, _, err := dataset.Unbound(train, spec); err == nil {
+		if _, err := holdout.Of(inner, spec); err != nil {
+			spec.Validation = config.Validation{} // too few groups are left to tune by
+		}
+	}
+	fitted, t, _, err := j.Methods.Fit(ctx, train, spec, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	o.With = slices.DeleteFunc(fitted.Outputs(), func(output estimator.Output) bool { return output != estimator.Interval })
+	if o, err = o.Checked(o.With); err != nil {
+		return nil, err
+	}
+	q, err := t.Queries(test, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	estimates, err := estimator.Evaluate(ctx, fitted, q, o)
+	if err != nil {
+		return nil, err
+	}
+	held := make([]TargetScores, len(estimates))
+	for target, e := range estimates {
+		e.Restore(spec)
+		h := unpredicted(spec.Targets[target], q.Len)
+		h.Predicted = e.Value
+		copy(h.Lower, e.Column(estimator.Interval, estimator.Lower))
+		copy(h.Upper, e.Column(estimator.Interval, estimator.Upper))
+		h.judge(test[h.Name].Numbers, spec.Transform, j.Loss)
+		held[target] = h
+	}
+	return held, nil
+}

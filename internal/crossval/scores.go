@@ -1,0 +1,82 @@
+package crossval
+
+import (
+	"math"
+
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/score"
+)
+
+// FoldScores is the errors on some held-out rows.
+type FoldScores struct {
+	score.Errors
+	// Coverage is the share of the scored rows that lie in their interval.
+	Coverage config.Figure `json:"coverage"`
+	// TransformedRMSE is on the scale of the fit, if that is not the target's.
+	TransformedRMSE config.Figure `json:"transformed_rmse,omitzero"`
+}
+
+// Scores is the result of a cross-validation. Its errors are means over folds,
+// and over targets if there are several. Its counts and coverage are of all rows.
+type Scores struct {
+	FoldScores
+	Scheme string       `json:"scheme"`
+	Folds  []FoldScores `json:"folds"`
+	// Targets has each target's own scores.
+	Targets []TargetScores    `json:"targets"`
+	LeftOut []dataset.LeftOut `json:"left_out,omitempty"`
+}
+
+// TargetScores is one target's part in a cross-validation.
+type TargetScores struct {
+	Name string `json:"name"`
+	FoldScores
+	// These have an entry for each row of the data: NaN if the row was not
+	// predicted, or if the estimator gives no intervals.
+	Predicted []float64 `json:"-"`
+	Lower     []float64 `json:"-"`
+	Upper     []float64 `json:"-"`
+}
+
+func (h *TargetScores) judge(observed []float64, transform config.Transform, loss score.Loss) {
+	h.Errors = score.Compare(observed, h.Predicted)
+	var inside, judged, total float64
+	for row, y := range observed {
+		if charged := loss.Of(transform.Apply(y), transform.Apply(h.Predicted[row])); !math.IsNaN(charged) {
+			total += charged
+		}
+		if !math.IsNaN(y + h.Lower[row]) {
+			judged++
+			if h.Lower[row] <= y && y <= h.Upper[row] {
+				inside++
+			}
+		}
+	}
+	h.Coverage = config.Figure(inside / judged)
+	if transform != "" {
+		h.TransformedRMSE = config.Figure(math.Sqrt(total / float64(h.Scored)))
+	}
+}
+
+// pool averages the figures that are not missing, and adds up the counts.
+func pool(parts []FoldScores) (pooled FoldScores) {
+	mean := func(figure func(FoldScores) (value config.Figure, weight int)) config.Figure {
+		var sum, total config.Figure
+		for _, part := range parts {
+			if value, weight := figure(part); !math.IsNaN(float64(value)) {
+				sum, total = sum+value*config.Figure(weight), total+config.Figure(weight)
+			}
+		}
+		return sum / total
+	}
+	pooled.RMSE = mean(func(f FoldScores) (config.Figure, int) { return f.RMSE, 1 })
+	pooled.MAE = mean(func(f FoldScores) (config.Figure, int) { return f.MAE, 1 })
+	pooled.R2 = mean(func(f FoldScores) (config.Figure, int) { return f.R2, 1 })
+	pooled.TransformedRMSE = mean(func(f FoldScores) (config.Figure, int) { return f.TransformedRMSE, 1 })
+	pooled.Coverage = mean(func(f FoldScores) (config.Figure, int) { return f.Coverage, f.Scored })
+	for _, part := range parts {
+		pooled.Scored, pooled.Unpredicted = pooled.Scored+part.Scored, pooled.Unpredicted+part.Unpredicted
+	}
+	return pooled
+}

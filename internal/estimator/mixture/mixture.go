@@ -1,0 +1,139 @@
+// Package mixture is the regimes estimator. It tunes, guards and scores the
+// models of package regimes.
+package mixture
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/calibrate"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/parallel"
+	"github.com/gclpr/gclpr/internal/setting"
+	"github.com/gclpr/gclpr/regimes"
+)
+
+// Method is the estimator.
+var Method = estimator.Method{Name: config.Regimes, Takes: estimator.Mixture, Check: check, Fit: newFit, Load: load}
+
+// fit has a mixture for each target, all with the same settings.
+type fit struct {
+	spec     config.Spec
+	training *dataset.Training
+	targets  []*mixture
+	// scoring and scores are known only after a fit.
+	scoring string
+	scores  []estimator.TargetSummary
+}
+
+// mixture is one target's model. Its exported fields are saved.
+type mixture struct {
+	Model  *regimes.Model    `json:"model"`
+	Noise  calibrate.Regimes `json:"noise"`
+	limits trainingRange
+}
+
+func (e *fit) Spec() config.Spec { return e.spec.Clone() }
+
+func (e *fit) Outputs() []estimator.Output {
+	if hasRegimes(e.spec.Mixture) {
+		return []estimator.Output{estimator.Interval, estimator.Responsibilities}
+	}
+	return []estimator.Output{estimator.Interval}
+}
+
+// allRows returns every training row, even those that lack the target.
+func allRows(t *dataset.Training, spec config.Spec, target int) regimes.Data {
+	return regimes.Data{
+		Inputs: inputsOf(spec, t.Features, func(name string) []float64 { return t.Data[name].Numbers }),
+		Target: t.Targets[target], Weights: t.Weights,
+	}
+}
+
+// dataOf returns the rows that have a target.
+func (e *fit) dataOf(target int) regimes.Data {
+	data := allRows(e.training, e.spec, target)
+	if !slices.ContainsFunc(data.Target, math.IsNaN) {
+		return data
+	}
+	return data.Gather(e.training.RowsWith(target))
+}
+
+func fitterOptions(o config.Options, seed uint64, stage string) regimes.Options {
+	return regimes.Options{Seed: seed, Threads: o.Threads, Progress: func(done, total int) { o.Advance(stage, done, total) }}
+}
+
+func newFit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Options) (estimator.Fitted, error) {
+	if spec.Mixture.Regimes > t.Rows {
+		return nil, setting.Errorf("there are %d regimes for only %d rows: give fewer", spec.Mixture.Regimes, t.Rows)
+	}
+	trials, err := newTrials(t, spec, o)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := trials.choose(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spec.Mixture = withChosen(spec.Mixture, chosen)
+	e := &fit{spec: spec, training: t, scoring: trials.name()}
+	for target := range spec.Targets {
+		if err := e.addTarget(ctx, target, trials, chosen, o); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+func (e *fit) addTarget(ctx context.Context, target int, trials *trials, chosen regimes.Settings, o config.Options) error {
+	data := e.dataOf(target)
+	f := &finalFit{
+		data: data, limits: rangeOf(data), settings: chosen, loss: trials.loss,
+		options: fitterOptions(o, e.spec.Seed, "fitting the gate"),
+	}
+	var rows []int32
+	var predictions [][]float64
+	steps := []func(ctx context.Context) error{
+		func(ctx context.Context) (err error) {
+			rows, predictions, err = trials.predict(ctx, target, chosen, []float64{chosen.Smoothing})
+			trials.forget(target)
+			return err
+		},
+		func(ctx context.Context) (err error) {
+			f.model, err = f.draw(ctx, 0)
+			return err
+		},
+	}
+	err := parallel.Try(ctx, fitsAtOnce(o), len(steps), func(ctx context.Context, step int) error { return steps[step](ctx) })
+	if err != nil {
+		return err
+	}
+	f.heldOut, f.predicted = allRows(e.training, e.spec, target).Gather(rows), predictions[0]
+	if e.spec.Mixture.Regimes > 1 {
+		if err := f.replaceBadGate(ctx); err != nil {
+			return err
+		}
+	}
+	noise, err := calibrate.NewRegimes(ctx, f.model, f.heldOut, f.predicted, o.Threads)
+	if err != nil {
+		return err
+	}
+	e.targets = append(e.targets, &mixture{f.model, noise, f.limits})
+	e.scores = append(e.scores, estimator.ScoreTarget(e.training, e.spec, target, rows, f.predicted))
+	return nil
+}
+
+func (e *fit) Summarize(_ context.Context, o config.Options) (estimator.Summary, error) {
+	for _, s := range e.scores {
+		if s.Scored == 0 {
+			o.Noticef("no row of %q could be held out, so it has no score and no intervals: it needs rows in two folds", s.Name)
+		} else if s.R2 < 0 {
+			o.Noticef("the model predicts held-out rows of %q worse than their own mean does: "+
+				"it needs more rows, other features or more smoothing", s.Name)
+		}
+	}
+	return estimator.Summary{Scoring: e.scoring, Targets: e.scores}, nil
+}

@@ -1,0 +1,107 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/holdout"
+	"github.com/gclpr/gclpr/internal/score"
+	"github.com/gclpr/gclpr/solver"
+)
+
+// scoredPart is the held-out queries of one part.
+type scoredPart struct {
+	*dataset.Part
+	loss    score.Loss
+	heldOut holdout.Partition
+	pool    []int32 // in random order
+	stages  []stage
+	// These have an entry a target.
+	lowest, highest, unit []float64
+}
+
+// stage is some held-out queries, and how much each counts.
+type stage struct {
+	batch   *solver.Batch
+	weights []float64
+}
+
+// newScoredPart pools the training rows that are marked, or any if among is nil.
+func newScoredPart(p *dataset.Part, loss score.Loss, heldOut holdout.Partition, seed uint64, among []bool) *scoredPart {
+	scored := &scoredPart{Part: p, loss: loss, heldOut: heldOut.Restrict(p.Rows)}
+	scored.pool = array.Sample(scored.heldOut.Scorable(p.Rows, among), pooledRows, seed)
+	for _, target := range p.Base.Targets {
+		scored.lowest = append(scored.lowest, floats.Min(target))
+		scored.highest = append(scored.highest, floats.Max(target))
+		scored.unit = append(scored.unit, score.Unit(loss, target))
+	}
+	return scored
+}
+
+// draw picks about count rows of the pool and cuts them into stages. Given the
+// pool's losses, it favours rows with large errors, where candidates differ
+// most. A row counts by the inverse of its chance, so sums stay unbiased.
+func (p *scoredPart) draw(count int, pilot Losses) {
+	chances := slices.Repeat([]float64{1}, len(p.pool))
+	if pilot.Sum() > 0 {
+		for i, loss := range pilot {
+			chances[i] = math.Sqrt(loss)
+		}
+		floats.AddConst(chanceFloor*stat.Mean(chances, nil), chances)
+	}
+	scaleChances(chances, count)
+	var rows []int32
+	var weights []float64
+	reached := 0.5
+	for i, chance := range chances {
+		reached += chance
+		if reached >= 1 {
+			reached--
+			rows, weights = append(rows, p.pool[i]), append(weights, p.Weight(p.pool[i])/chance)
+		}
+	}
+	p.stages = nil
+	for first, end := 0, firstStage; first < count; first, end = end, 2*end {
+		from, to := min(first, len(rows)), min(end, len(rows))
+		_, batch := p.heldOut.HoldOut(p.Base, rows[from:to])
+		p.stages = append(p.stages, stage{batch, weights[from:to]})
+	}
+}
+
+// scaleChances makes chances of at most 1 that add up to count, if they can.
+func scaleChances(chances []float64, count int) {
+	rising := array.Sorted(chances)
+	total, certain := floats.Sum(rising), 0
+	for certain < len(rising) && rising[len(rising)-1-certain]*float64(count-certain) >= total {
+		total -= rising[len(rising)-1-certain]
+		certain++
+	}
+	for i, chance := range chances {
+		chances[i] = 1
+		if count < len(chances) {
+			chances[i] = min(1, chance*float64(count-certain)/total)
+		}
+	}
+}
+
+// appendLosses charges an unpredicted row the worst error within the target's
+// range, so that leaving rows out can never pay.
+func (p *scoredPart) appendLosses(all Losses, h stage, results *solver.Results) Losses {
+	for q, row := range h.batch.Rows {
+		sum := 0.0
+		for t, target := range p.Base.Targets {
+			loss := p.loss.Of(target[row], results.Value[t*results.Len+q])
+			if math.IsNaN(loss) {
+				loss = max(p.loss.Of(target[row], p.lowest[t]), p.loss.Of(target[row], p.highest[t]))
+			}
+			sum += loss / p.unit[t]
+		}
+		all = append(all, sum*h.weights[q])
+	}
+	return all
+}

@@ -1,0 +1,136 @@
+package tune
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/solver"
+)
+
+// search is a coordinate search. Its first error stops all later steps.
+type search struct {
+	spec    config.Spec
+	scorer  *scorer
+	options config.Options
+	open    []int     // the scales to tune
+	spreads []float64 // where the scales start
+	rows    int       // in the largest part
+
+	best   Settings
+	losses Losses
+	err    error
+}
+
+func newSearch(job Job, scorer *scorer) *search {
+	spec := job.Spec
+	largest := job.Parts[dataset.Largest(job.Parts)]
+	plain := Plain(spec, largest)
+	s := &search{
+		spec: spec, scorer: scorer, options: job.Options, open: spec.OpenScales(),
+		spreads: slices.Clone(plain.Scales), rows: len(largest.Rows), best: plain,
+	}
+	for _, place := range s.open {
+		if spec.Bandwidth > 0 && spec.Joined(place) { // the window reaches the bandwidth times the scale
+			s.spreads[place] /= spec.Bandwidth
+		}
+		s.best.Scales[place] = s.bounded(place, s.spreads[place])
+	}
+	if spec.Ridge == nil {
+		s.best.Ridge = startingRidge
+	}
+	if spec.Kernel == "" {
+		s.best.Kernel = tunedKernels[0]
+	}
+	return s
+}
+
+// run scans each setting widely, then refines them in turn on a log scale.
+func (s *search) run() {
+	s.scorer.drawEvenly(ScoredRows / 2) // the first, coarse round needs no more
+	s.rescore()
+	s.scanWindows()
+	for round, step := range scaleSteps {
+		if round == 1 && s.err == nil {
+			s.err = s.scorer.drawHardRows(s.affordableRows(), s.best)
+			s.rescore()
+		}
+		s.refine(step, round == 0, func(i int) {
+			s.options.Advance("tuning", round*len(s.open)+i, len(scaleSteps)*len(s.open))
+		})
+	}
+	if s.tryContextsAlone() {
+		for _, step := range scaleSteps[1:] {
+			s.refine(step, false, func(int) {})
+		}
+	}
+	s.options.Advance("tuning", 1, 1)
+}
+
+// refine is one round: it moves each scale, and then the other settings.
+func (s *search) refine(step float64, scan bool, beforeScale func(i int)) {
+	for i, place := range s.open {
+		beforeScale(i)
+		s.moveScale(place, step, scan)
+	}
+	s.scanDegrees()
+	s.moveNeighbors(math.Sqrt(min(step, 2)))
+	s.scanShapes()
+}
+
+// affordableRows gives small windows more rows: they are cheap, and their
+// scores are the noisiest.
+func (s *search) affordableRows() int {
+	rows, work := ScoredRows, s.best.Neighbors*(solver.Terms(len(s.spec.Features), s.best.Degree)+len(s.best.Scales))
+	for work > 0 && rows < mostScoredRows && 2*rows*work <= raceWork {
+		rows *= 2
+	}
+	return rows
+}
+
+// runScales tunes the open scales and the window alone.
+func (s *search) runScales() {
+	s.rescore()
+	for round, step := range scaleSteps {
+		for _, place := range s.open {
+			s.moveScale(place, step, round == 0)
+		}
+	}
+	s.moveNeighbors(math.Sqrt2)
+}
+
+func (s *search) rescore() {
+	s.losses = nil
+	s.try(s.best.Scales, s.best.Smoother)
+}
+
+// try races smoothers at some scales, and reports whether one became the best.
+func (s *search) try(scales []float64, smoothers ...solver.Smoother) bool {
+	if s.err != nil || len(smoothers) == 0 {
+		return false
+	}
+	var all []Losses
+	all, s.err = s.scorer.race(scales, smoothers, s.losses)
+	if s.err != nil {
+		return false
+	}
+	winner := Rule{SmallestGain: smallestGain}.Winner(s.losses, s.scorer.total(), all...)
+	if winner >= 0 {
+		s.best, s.losses = Settings{smoothers[winner], scales}, all[winner]
+	}
+	return winner >= 0
+}
+
+// vary races the best smoother with one field set to each of the values.
+func vary[T any](s *search, values []T, set func(*solver.Smoother, T)) bool {
+	var smoothers []solver.Smoother
+	for _, value := range values {
+		smoother := s.best.Smoother
+		set(&smoother, value)
+		if smoother != s.best.Smoother && !slices.Contains(smoothers, smoother) {
+			smoothers = append(smoothers, smoother)
+		}
+	}
+	return s.try(s.best.Scales, smoothers...)
+}

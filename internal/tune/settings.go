@@ -1,0 +1,59 @@
+package tune
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/solver"
+)
+
+// Settings is everything that tuning can choose.
+type Settings struct {
+	solver.Smoother
+	// Scales has the features' and then the contexts'.
+	Scales []float64
+}
+
+// Plain fills in what the spec leaves out, without any tuning.
+func Plain(spec config.Spec, p *dataset.Part) Settings {
+	s := Settings{Scales: p.PlainScales(spec), Smoother: solver.Smoother{
+		Degree: config.ValueOr(spec.Degree, config.DefaultDegree), Kernel: cmp.Or(spec.Kernel, config.DefaultKernel).Shape(),
+		Neighbors: spec.Neighbors, Bandwidth: spec.Bandwidth,
+		Ridge: config.ValueOr(spec.Ridge, 0), Guard: config.ValueOr(spec.Guard, config.DefaultGuard),
+	}}
+	if s.Neighbors == 0 && s.Bandwidth == 0 {
+		terms := solver.Terms(len(spec.Features), s.Degree)
+		s.Neighbors = min(max(fewestDefaultNeighbors, defaultRowsPerTerm*terms), len(p.Rows))
+	}
+	return s
+}
+
+// Equal reports whether two settings give the same fit.
+func (s Settings) Equal(other Settings) bool {
+	return s.Smoother == other.Smoother && slices.Equal(s.Scales, other.Scales)
+}
+
+func (s Settings) clone() Settings {
+	s.Scales = slices.Clone(s.Scales)
+	return s
+}
+
+// Into returns a clone of the spec that gives these settings.
+func (s Settings) Into(spec config.Spec) config.Spec {
+	spec = spec.WithScales(s.Scales)
+	spec.Degree = &s.Degree
+	spec.Kernel = config.Kernel(s.Kernel.String())
+	spec.Neighbors, spec.Bandwidth = s.Neighbors, s.Bandwidth
+	spec.Ridge = &s.Ridge
+	spec.Guard = &s.Guard
+	return spec
+}
+
+// Tidy rounds to three digits, so that the chosen flags are short.
+func Tidy(value float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 3, 64), 64)
+	return rounded
+}
