@@ -2,11 +2,11 @@ package cpu
 
 import (
 	"context"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gclpr/gclpr/internal/parallel"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -27,11 +27,9 @@ func Vectorised() bool { return useAVX2 }
 
 // Open implements solver.Backend.
 func (b Backend) Open(p *solver.Problem) (solver.Engine, error) {
-	threads := runtime.GOMAXPROCS(0)
-	if b.Threads > 0 {
-		threads = b.Threads
-	}
-	return newEngine(newIndex(solver.Lower(p), threads), threads), nil
+	threads := parallel.Threads(b.Threads)
+	plan := solver.Lower(p)
+	return newRowEngine(newIndex(plan, threads), newSiteFinder(plan, threads), threads), nil
 }
 
 type engine struct {
@@ -39,6 +37,16 @@ type engine struct {
 	// idle holds one worker a thread, so concurrent calls share the limit.
 	idle   chan *worker
 	closed atomic.Bool
+
+	siteFinder *siteFinder
+	bySite     func() *engine // on the same observations
+}
+
+func newRowEngine(x *index, sites *siteFinder, threads int) *engine {
+	e := newEngine(x, threads)
+	e.siteFinder = sites
+	e.bySite = sync.OnceValue(func() *engine { return newSiteEngine(e) })
+	return e
 }
 
 func newEngine(x *index, threads int) *engine {
@@ -73,7 +81,7 @@ func (e *engine) With(o solver.Observations) (solver.Engine, error) {
 	x, threads := *e.index, cap(e.idle)
 	x.plan = plan
 	x.storeObservations(threads)
-	return newEngine(&x, threads), nil
+	return newRowEngine(&x, e.siteFinder, threads), nil
 }
 
 func (e *engine) Solve(
@@ -85,11 +93,29 @@ func (e *engine) Solve(
 	if err := e.plan.Problem().CheckSmoothers(smoothers...); err != nil {
 		return nil, err
 	}
+	k := 0
+	for _, s := range smoothers {
+		k = max(k, s.Neighbors)
+	}
+	// A density compares the query's target with each row's, so no summary will do.
+	if !want.Has(solver.WantDensity) && e.mergingPays(k) {
+		return e.solveBySite(ctx, b, want, smoothers)
+	}
+	return e.solveByRow(ctx, b, want, smoothers)
+}
+
+func (e *engine) newResults(b *solver.Batch, want solver.Want, smoothers []solver.Smoother) []*solver.Results {
 	results := make([]*solver.Results, len(smoothers))
 	for i := range results {
 		results[i] = solver.NewResults(b.Len, e.plan.Features, len(e.targets), want)
 	}
-	queries := e.plan.Queries(b)
+	return results
+}
+
+func (e *engine) solveByRow(
+	ctx context.Context, b *solver.Batch, want solver.Want, smoothers []solver.Smoother,
+) ([]*solver.Results, error) {
+	queries, results := e.plan.Queries(b), e.newResults(b, want, smoothers)
 	if err := e.run(ctx, queries, e.jobs(queries, want, smoothers, results)...); err != nil {
 		return nil, err
 	}

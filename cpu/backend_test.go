@@ -99,7 +99,7 @@ func TestAssemblyRuns(t *testing.T) {
 }
 
 func TestBitsDoNotDependOnThreads(t *testing.T) {
-	for _, name := range []string{"clusters", "soft categories", "roads", "dense"} {
+	for _, name := range []string{"clusters", "soft categories", "roads", "dense", "kriging grid", "stations"} {
 		w := recipeNamed(name).make(testShrink)
 		want := fmt.Sprint(w.solve(t, 1)[0].Value)
 		for _, threads := range []int{2, 7} {
@@ -109,7 +109,7 @@ func TestBitsDoNotDependOnThreads(t *testing.T) {
 }
 
 func TestNoAllocationPerQuery(t *testing.T) {
-	for _, name := range []string{"grid", "every output", "soft categories", "roads"} {
+	for _, name := range []string{"grid", "every output", "soft categories", "roads", "kriging grid", "five labels"} {
 		w := recipeNamed(name).make(testShrink / 10)
 		engine, err := Backend{Threads: 1}.Open(&w.Problem)
 		require.NoError(t, err)
@@ -149,6 +149,13 @@ func TestWalksOnDemand(t *testing.T) {
 			assert.NoError(t, err)
 		}
 	}
+}
+
+// The suite's problems are too small for merging to pay, so here it always does.
+func TestMergedSites(t *testing.T) {
+	defer func(was float64) { siteRowsPerNeighbor = was }(siteRowsPerNeighbor)
+	siteRowsPerNeighbor = 0
+	solvertest.Run(t, Backend{}, Reference{})
 }
 
 // seeds returns the number of random cases to run: GCLPR_SEEDS, if that is set.

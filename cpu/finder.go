@@ -46,9 +46,10 @@ type finder struct {
 type pass struct {
 	*tree
 	from, to int
-	floor    float64 // no row in it costs less than base plus this
-	visited  int     // rows whose codes come before this stop of the first walk are left out
-	oneCode  bool    // the first walk's cost is floor for all rows
+	floor    float64    // no row in it costs less than base plus this
+	visited  int        // rows whose codes come before this stop of the first walk are left out
+	oneCode  bool       // the first walk's cost is floor for all rows
+	groups   nodeGroups // nil if no row is left out
 }
 
 // forget drops what earlier searches left, which sways the candidates' order.
@@ -150,6 +151,13 @@ func (f *finder) radius() float64 { return math.Sqrt(float64(f.bound)) }
 
 func (f *finder) run(p pass) {
 	f.pass = p
+	switch {
+	case f.exclude.First >= f.exclude.End:
+	case p.tree == f.byCode:
+		f.pass.groups = f.byCodeGroups()
+	default:
+		f.pass.groups = f.spatialGroups()
+	}
 	f.tighten()
 	level := max(0, bits.Len(uint(p.from^(p.to-1)))-leafBits-1) / fanOutBits
 	f.visit(level, p.from>>(leafBits+fanOutBits*(level+1)))
@@ -174,6 +182,9 @@ func (f *finder) visit(level, node int) {
 		near = nearBoxes(&f.probe, boxes, &gaps)
 	} else {
 		near = f.region.nearBoxes(f.within, boxes, &gaps)
+	}
+	if f.pass.groups != nil && near != 0 {
+		near &^= f.pass.groups.leftOut(level, node, f.exclude)
 	}
 	first, shift := node*fanOut, leafBits+fanOutBits*level
 	if f.pass.oneCode {

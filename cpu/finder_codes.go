@@ -110,7 +110,9 @@ func (x *index) warm(code int32) {
 	for _, column := range x.columns {
 		warm(column[from:to])
 	}
-	warm(x.targets[0][from:to])
+	if len(x.targets) > 0 {
+		warm(x.targets[0][from:to])
+	}
 }
 
 func warm[T any](values []T) {
@@ -171,7 +173,7 @@ func (f *finder) settle() {
 	}
 	if excludes {
 		for i, row := range rows {
-			if f.exclude.Holds(f.groups[row]) {
+			if f.groupsAt(row).within(f.exclude) {
 				costs[i] = math.Inf(1)
 			}
 		}

@@ -22,9 +22,15 @@ type index struct {
 	targets, variances [][]float64
 	weights            []float64
 	weightSpread       float64 // ln of the largest weight over the smallest
-	groups             []int32
 	everyRow           func() []int32
 	original           []int32 // the plan's row at each
+
+	// grouped says that the groups are not simply the plan's row numbers.
+	grouped                     bool
+	groups, highestGroups       []int32
+	spatialGroups, byCodeGroups func() nodeGroups
+	// merged, unless nil, says that each row is a site, and holds the observations.
+	merged *siteSummaries
 
 	joined, factors []*lookup
 	// spatial covers all rows. If there is a joined look-up, byCode holds a
@@ -139,10 +145,6 @@ func groupByCode(codes []int32, count int) (rows, starts []int32) {
 // store copies the plan's rows in the index's order.
 func (x *index) store(threads int) {
 	x.columns = x.reordered(x.plan.Columns, x.plan.Units, threads)
-	x.groups = x.original
-	if x.plan.Groups != nil {
-		x.groups = array.Gather(x.plan.Groups, x.original)
-	}
 	for _, l := range slices.Concat(x.joined, x.factors) {
 		l.codes = array.Gather(l.Codes, x.original)
 	}
@@ -154,6 +156,12 @@ func (x *index) storeObservations(threads int) {
 	plan := x.plan
 	x.targets = x.reordered(plan.Targets, nil, threads)
 	x.variances = x.reordered(plan.Variances, nil, threads)
+	groups := x.original
+	x.grouped = plan.Groups != nil
+	if x.grouped {
+		groups = array.Gather(plan.Groups, x.original)
+	}
+	x.setGroups(groups, groups)
 	x.weights, x.weightSpread = nil, 0
 	if plan.Weights != nil {
 		x.weights = x.reordered([][]float64{plan.Weights}, nil, threads)[0]

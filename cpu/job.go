@@ -16,15 +16,18 @@ type job struct {
 	*solver.Queries
 	want solver.Want
 	// tasks are sorted so that equal windows, then equal degrees, are adjacent.
-	tasks []task
+	tasks  []task
+	widest solver.Smoother
 	// neighbors, if not nil, is filled in place of any task.
 	neighbors *solver.Neighbors
 	reach     reach
 	// searchExcludes says that the search itself must drop the rows left out.
 	searchExcludes bool
 	// uncut is the widest smoother, if no weight is ever cut off.
-	uncut     *solver.Smoother
-	cancelled <-chan struct{}
+	uncut *solver.Smoother
+	// splitsSite marks the queries that an index of sites cannot answer.
+	splitsSite []bool
+	cancelled  <-chan struct{}
 }
 
 type task struct {
@@ -75,7 +78,7 @@ func (x *index) jobs(q *solver.Queries, want solver.Want, smoothers []solver.Smo
 }
 
 func (x *index) newJob(q *solver.Queries, want solver.Want, widest solver.Smoother) *job {
-	j := &job{Queries: q, want: want}
+	j := &job{Queries: q, want: want, widest: widest}
 	switch {
 	case widest.Kriging(): // h is the distance to one row more
 		j.reach.k = min(widest.Neighbors+1, x.plan.Rows)
@@ -91,7 +94,8 @@ func (x *index) newJob(q *solver.Queries, want solver.Want, widest solver.Smooth
 	for _, span := range q.Exclude {
 		spare = max(spare, int(span.End)-int(span.First))
 	}
-	if j.searchExcludes = spare > mostSpare || spare > 0 && x.plan.Groups != nil; !j.searchExcludes {
+	j.searchExcludes = spare > mostSpare || spare > 0 && x.grouped
+	if !j.searchExcludes {
 		j.reach.k += spare
 	}
 	return j

@@ -61,12 +61,8 @@ func newKriger(q *quad) *kriger {
 // krige writes one smoother's results. It leaves the candidates as they are.
 func (k *kriger) krige(t *task) {
 	k.task = t
-	var r ranks
-	survey(k.squares, &r)
-	k.nearest = r.low
-	finiteRows := r.upTo
-	k.selector.lower(k.squares, t.Neighbors+1, &r)
-	k.edgeSquare = r.high
+	var finiteRows vec
+	k.nearest, k.edgeSquare, finiteRows = k.rank(t.Neighbors + 1)
 
 	// Each lane goes to one of two passes. No square is within an edge of −1.
 	usual, tied := splat(-1), splat(-1)
@@ -122,12 +118,19 @@ func (k *kriger) krigeTied() {
 		return
 	}
 	weights := k.window.weights
+	for i := range weights {
+		for lane, weight := range weights[i] {
+			if !(weight > solver.NegligibleWeight) {
+				weights[i][lane] = 0
+			}
+		}
+	}
+	if k.merger != nil {
+		k.merger.weighAll()
+	}
 	for lane := range lanes {
 		total := 0.0
 		for i := range weights {
-			if !(weights[i][lane] > solver.NegligibleWeight) {
-				weights[i][lane] = 0
-			}
 			total += weights[i][lane]
 		}
 		for i := range weights {

@@ -60,7 +60,7 @@ func (k *kriger) reportMoments(explained, sum vec) {
 
 // reportWeights writes the outputs that describe λ.
 func (k *kriger) reportWeights(lambda []vec, sum vec) {
-	out, length := k.task.out, norm(lambda)
+	out, length := k.task.out, k.norm(lambda)
 	k.write(out.WeightNorm, 0, length)
 	var rows vec
 	for lane := range lanes {
@@ -97,7 +97,7 @@ func (k *kriger) reportSlopes() {
 			}
 		}
 		k.solve(k.side)
-		k.write(out.SlopeNorm, feature, norm(k.side))
+		k.write(out.SlopeNorm, feature, k.norm(k.side))
 		k.writeTargets(out.Gradient, feature, k.plan.Features, k.side)
 	}
 }
@@ -139,7 +139,10 @@ func (k *kriger) write(output []float64, plane int, values vec) {
 
 func negated(v vec) vec { return vec{0 - v[0], 0 - v[1], 0 - v[2], 0 - v[3]} }
 
-func norm(values []vec) (length vec) {
+func (k *kriger) norm(values []vec) (length vec) {
+	if k.merger != nil {
+		return k.merger.norm(values)
+	}
 	squares := dot(values, values)
 	length.set(squares.get().root())
 	return length

@@ -18,15 +18,19 @@ func (e *engine) Nearest(ctx context.Context, b *solver.Batch, k int) (*solver.N
 		return nil, err
 	}
 	queries := e.plan.Queries(b)
-	j := e.newJob(queries, 0, solver.Smoother{Neighbors: k})
+	searched := e
+	if e.mergingPays(k) {
+		searched = e.bySite()
+	}
+	j := searched.newJob(queries, 0, solver.Smoother{Neighbors: k})
 	j.neighbors = neighbors
-	if err := e.run(ctx, queries, j); err != nil {
+	if err := searched.run(ctx, queries, j); err != nil {
 		return nil, err
 	}
 	return neighbors, nil
 }
 
-// neighbor is a row of the plan, with its D².
+// neighbor is a row with its D².
 type neighbor struct {
 	square float64
 	row    int32
@@ -34,17 +38,17 @@ type neighbor struct {
 
 // listNearest writes each lane's nearest candidates.
 func (q *quad) listNearest(out *solver.Neighbors) {
-	var r ranks
-	survey(q.squares, &r)
 	if out.K == 1 {
+		var r ranks
+		survey(q.squares, &r)
 		q.listFirst(out, &r.low)
 		return
 	}
-	q.selector.lower(q.squares, out.K, &r)
+	_, kth, _ := q.rank(out.K)
 	for lane, query := range q.queries {
 		found := q.found[:0]
 		for slot := range q.squares {
-			if square := q.squares[slot][lane]; square <= r.high[lane] {
+			if square := q.squares[slot][lane]; square <= kth[lane] {
 				found = append(found, neighbor{square, q.original[q.candidates.row(slot, lane)]})
 			}
 		}

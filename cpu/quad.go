@@ -30,6 +30,9 @@ type quad struct {
 	window
 	fitters [solver.MaxDegree + 1]*fitter
 	kriger  *kriger
+	// siteMerger fits this quad if its candidates are sites. merger is set instead
+	// if they are that merger's rows.
+	siteMerger, merger *merger
 	// Scratch.
 	selector           selector
 	costTable          []vec
@@ -82,9 +85,21 @@ func (q *quad) measure(candidates slots) []vec {
 
 // fit writes the results of every smoother.
 func (q *quad) fit() {
+	if q.merged != nil {
+		if q.siteMerger == nil {
+			q.siteMerger = newMerger(q)
+		}
+		q.siteMerger.fit()
+		return
+	}
 	if q.job.Exclude != nil {
 		q.leaveOut()
 	}
+	q.fitRows()
+}
+
+// fitRows is fit, once the rows left out are gone.
+func (q *quad) fitRows() {
 	switch {
 	case q.job.neighbors != nil:
 		q.listNearest(q.job.neighbors)
@@ -162,18 +177,17 @@ func (q *quad) leaveOut() {
 
 // choose finds each lane's h, and the candidates within it.
 func (q *quad) choose(s *solver.Smoother) {
-	var r ranks
-	if s.Neighbors > 0 || !s.Kernel.Compact() {
+	squares := splat(s.Bandwidth * s.Bandwidth)
+	switch {
+	case s.Neighbors > 0:
+		q.nearest, squares, _ = q.rank(s.Neighbors)
+	case !s.Kernel.Compact():
+		var r ranks
 		survey(q.squares, &r)
 		q.nearest = r.low
 	}
-	if s.Neighbors > 0 {
-		q.selector.lower(q.squares, s.Neighbors, &r)
-	} else {
-		r.high = splat(s.Bandwidth * s.Bandwidth)
-	}
-	q.setEdges(s, &r.high)
-	q.gatherMembers(s, &r.high)
+	q.setEdges(s, &squares)
+	q.gatherMembers(s, &squares)
 }
 
 // setEdges takes each lane's h².

@@ -80,6 +80,9 @@ func (f *fitter) spreadSolution() (norm vec) {
 		_, weights := f.build(from)
 		evaluate(f.equivalent[from:], f.design, f.stride, weights, f.solution, &norm)
 	}
+	if f.q.merger != nil {
+		return f.q.merger.norm(f.equivalent)
+	}
 	for lane, square := range norm {
 		norm[lane] = math.Sqrt(square)
 	}
@@ -125,6 +128,9 @@ func (f *fitter) reportEquivalent(out *solver.Results) {
 
 // onOwnRow returns each query's equivalent weight on the row that it stands for.
 func (q *quad) onOwnRow(equivalent []vec) (leverage vec) {
+	if q.merger != nil {
+		return q.merger.onOwnRow(equivalent)
+	}
 	for lane, query := range q.queries {
 		own := q.job.Rows[query]
 		for slot := range equivalent {
@@ -185,6 +191,10 @@ func (f *fitter) rSquared(target int) (r2 vec) {
 	clear(f.side)
 	f.rulers[f.features] = ruler{origin: mean, column: f.q.targets[target]}
 	f.sum(f.side, f.targetStrips)
+	if f.q.merger != nil {
+		within := f.q.merger.squaresWithin(target)
+		f.side[f.terms].set(f.side[f.terms].get().plus(within.get()))
+	}
 	copy(f.solution, f.side)
 	substitute(&f.system, f.solution)
 	for lane, squares := range f.side[f.terms] {

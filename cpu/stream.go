@@ -13,7 +13,7 @@ const streamSlots = 256
 func (x *index) canStream(j *job) bool {
 	const fromMoments = solver.WantGradient | solver.WantHessian | solver.WantNEff | solver.WantBandwidth
 	return j.uncut != nil && j.uncut.Kernel == kernels.Gaussian && j.want&^fromMoments == 0 && j.Exclude == nil &&
-		len(x.targets) == 1 && x.weights == nil && len(x.plan.Factors)+len(x.plan.Lookups) == 0
+		len(x.targets) == 1 && x.weights == nil && x.merged == nil && len(x.plan.Factors)+len(x.plan.Lookups) == 0
 }
 
 // stream fits to every row, a few at a time. The candidates must have been

@@ -39,6 +39,9 @@ func (q *quad) weigh(kernel kernels.Shape) {
 	}
 	q.applyCaseWeights(&largest)
 	trim(w.weights, &largest, solver.NegligibleWeight, &w.sumOfSquares)
+	if q.merger != nil {
+		q.merger.weighAll()
+	}
 }
 
 // weighAbsolutely sets the weights of the members within the edge to their case

@@ -71,6 +71,10 @@ var recipes = []recipe{
 		return uniformRows(20_000/s, 10).withCodes(kernels.Levels(5), 2).scattered(4000/s, 24).kriged(1).wanting(solver.WantVariance)
 	}},
 	{"ties", ties},
+	{"five labels", fiveLabels(60_000, false)},
+	{"five labels kriged", fiveLabels(60_000, true)},
+	{"stations", stations},
+	{"squares left out", squaresLeftOut},
 	{"no axes", func(s int) *workload { return uniformRows(20_000/s, 2).outOfWindow().scattered(2000, 30) }},
 }
 
@@ -273,6 +277,41 @@ func ties(shrink int) *workload {
 		w.Features[f] = w.draw(w.Rows(), func(int) float64 { return float64(w.IntN(16)) / 16 })
 	}
 	return w.atRows(50, 1, true)
+}
+
+// fiveLabels leaves out each row in turn, where a category is the only input.
+func fiveLabels(rows int, kriged bool) func(int) *workload {
+	return func(s int) *workload {
+		w := uniformRows(max(rows/s, 1000), 1)
+		w.Features, w.Scales = nil, nil
+		w.Weights = w.uniform(w.Rows(), 0.5, 2)
+		w.withCodes(kernels.Levels(5), 1).atRows(50, 0, true).wanting(solver.WantWeightNorm | solver.WantNoise)
+		if kriged {
+			w.kriged(1)
+		}
+		return w
+	}
+}
+
+// stations maps 1,000 places, each with as many rows.
+func stations(shrink int) *workload {
+	w := uniformRows(million/shrink, 2)
+	for _, column := range w.Features {
+		for row := range column {
+			column[row] = column[row%max(1000/shrink, 10)]
+		}
+	}
+	return w.onLattice(2048, shrink, 64, 1)
+}
+
+// squaresLeftOut kriges rows without the sixteenth of the unit square that they lie in.
+func squaresLeftOut(shrink int) *workload {
+	w := uniformRows(million/shrink, 2)
+	for row, a := range w.Features[0] {
+		w.Groups = append(w.Groups, 4*int32(4*a)+int32(4*w.Features[1][row]))
+	}
+	w.batches = []*solver.Batch{w.LeavingOut(array.Sequence(0, 4000/shrink))}
+	return w.smoothing(48, 0).kriged(0.1)
 }
 
 func recipeNamed(name string) recipe {

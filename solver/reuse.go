@@ -8,15 +8,17 @@ import (
 )
 
 // Observations is the part of a problem that can change without a new index.
-// The fields are as in Problem, and there may be another number of targets.
+// The fields are as in Problem, and all are replaced, the nil ones too. There may
+// be another number of targets.
 type Observations struct {
 	Targets, Variances [][]float64
 	Weights            []float64
+	Groups             []int32
 }
 
 // Observations returns the problem's own.
 func (p *Problem) Observations() Observations {
-	return Observations{Targets: p.Targets, Variances: p.Variances, Weights: p.Weights}
+	return Observations{Targets: p.Targets, Variances: p.Variances, Weights: p.Weights, Groups: p.Groups}
 }
 
 // With returns the problem with other observations, or why they do not fit it.
@@ -36,8 +38,11 @@ func (p *Problem) With(o Observations) (*Problem, error) {
 			return nil, fmt.Errorf("a column of the observations has %d rows, not %d", len(column), p.Rows())
 		}
 	}
+	if o.Groups != nil && len(o.Groups) != p.Rows() {
+		return nil, fmt.Errorf("the observations have %d groups, not one for each of %d rows", len(o.Groups), p.Rows())
+	}
 	changed := *p
-	changed.Targets, changed.Variances, changed.Weights = o.Targets, o.Variances, o.Weights
+	changed.Targets, changed.Variances, changed.Weights, changed.Groups = o.Targets, o.Variances, o.Weights, o.Groups
 	return &changed, nil
 }
 
@@ -49,7 +54,7 @@ func (p *Plan) With(o Observations) (*Plan, error) {
 	}
 	changed := *p
 	changed.problem = problem
-	changed.Targets, changed.Variances, changed.Weights = o.Targets, o.Variances, o.Weights
+	changed.Targets, changed.Variances, changed.Weights, changed.Groups = o.Targets, o.Variances, o.Weights, o.Groups
 	return &changed, nil
 }
 

@@ -33,7 +33,7 @@ func Random(seed uint64) Case {
 	}
 	g.addTargets(oneOf(g, 1, 1, 1, 2, 5))
 	g.addWeightsAndGaps()
-	c := g.finish(fmt.Sprintf("seed %d", seed), oneOf(g, 0, solver.WantAll, solver.WantAll, solver.Want(g.Uint32())&solver.WantAll))
+	c := g.finish(fmt.Sprintf("seed %d", seed), oneOf(g, 0, solver.WantAll, solver.WantAll&^solver.WantDensity, solver.Want(g.Uint32())&solver.WantAll))
 	for range oneOf(g, 1, 1, 1, 3) {
 		c.Smoothers = append(c.Smoothers, g.smoother())
 	}

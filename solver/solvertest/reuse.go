@@ -63,12 +63,15 @@ func (r reopened) Open(p *solver.Problem) (solver.Engine, error) {
 	return engine.With(p.Observations())
 }
 
-// checkWith comes to a case from three targets, with weights if it has none.
+// checkWith comes to a case from three targets, with weights and groups if it has none.
 func (h harness) checkWith(reference solver.Inspector, c conformance.Case) {
 	column := mapped(c.Problem.Targets[0], math.Exp)
 	other := solver.Observations{Targets: [][]float64{column, column, column}}
 	if c.Problem.Weights == nil {
 		other.Weights = column
+	}
+	if c.Problem.Groups == nil {
+		other.Groups = make([]int32, len(column))
 	}
 	_, err := conformance.Check(h.Context(), reopened{h.backend, other}, reference, c)
 	assert.NoError(h, err)
