@@ -31,8 +31,7 @@ func store(out []byte, at int, f bitField) (int, bitField) {
 func (w *bitWriter) bytes() []byte { return w.out[:w.at+int(w.pending.length+7)/8] }
 
 // writeBlockHeader begins the only block. Every code length takes four bits.
-// The distance code has two symbols, to be complete: 0, and the one in use.
-func (w *bitWriter) writeBlockHeader(code *huffmanCode, distance int) {
+func (w *bitWriter) writeBlockHeader(code, distances []bitField) {
 	const (
 		finalDynamicBlock = 0b101
 		repeatSymbols     = 3
@@ -40,39 +39,27 @@ func (w *bitWriter) writeBlockHeader(code *huffmanCode, distance int) {
 	)
 	w.write(bitField{finalDynamicBlock, 3})
 	w.write(bitField{symbols - (endOfBlock + 1), 5})
-	w.write(bitField{uint64(distance), 5})
+	w.write(bitField{distanceSymbols - 1, 5})
 	w.write(bitField{repeatSymbols + codeLengths - 4, 4})
 	w.write(bitField{0, 3 * repeatSymbols})
 	for range codeLengths {
 		w.write(bitField{4, 3})
 	}
-	writeLength := func(length uint64) { w.write(bitField{bits.Reverse64(length) >> 60, 4}) }
-	for _, f := range code {
-		writeLength(f.length)
+	for _, alphabet := range [][]bitField{code, distances} {
+		for _, f := range alphabet {
+			w.write(bitField{bits.Reverse64(f.length) >> 60, 4})
+		}
 	}
-	writeLength(1)
-	for range distance - 1 {
-		writeLength(0)
-	}
-	writeLength(1)
 }
 
-// writeRows is the hot loop, so it keeps the writer's state in registers.
-func (w *bitWriter) writeRows(words []uint64, stride int, code *huffmanCode, matches *[longestMatch + 1]bitField) {
+// writeLiterals is the hot loop, so it keeps the writer's state in registers.
+func (w *bitWriter) writeLiterals(words []uint64, code *[symbols]bitField) {
 	out, at, pending := w.out, w.at, w.pending
-	for i := 0; i < len(words); {
-		word := words[i]
-		if i >= stride && word == words[i-stride] {
-			n := matchLength(words, i, stride)
-			at, pending = store(out, at, pending.then(matches[n]))
-			i += n
-			continue
-		}
-		low := code[byte(word)].then(code[byte(word>>8)]).then(code[byte(word>>16)]).then(code[byte(word>>24)])
+	for _, word := range words {
+		low := code[byte(word)].then(code[byte(word>>8)].then(code[byte(word>>16)].then(code[byte(word>>24)])))
 		at, pending = store(out, at, pending.then(low))
-		high := code[byte(word>>32)].then(code[byte(word>>40)]).then(code[byte(word>>48)]).then(code[byte(word>>56)])
+		high := code[byte(word>>32)].then(code[byte(word>>40)].then(code[byte(word>>48)].then(code[byte(word>>56)])))
 		at, pending = store(out, at, pending.then(high))
-		i++
 	}
 	w.at, w.pending = at, pending
 }

@@ -1,10 +1,10 @@
 // Package deflate writes zlib streams (RFC 1950 and 1951) of predicted raster
 // rows, several times faster than a general compressor.
 //
-// A general compressor spends its time looking for repeats. In a smooth
-// surface's bytes there is only one kind, a stretch that equals the row above;
-// the rest is noise that only Huffman coding shrinks. So this encoder compares
-// eight bytes at a time with the row above, and searches for nothing else.
+// A general compressor looks for a repeat at every byte. In a surface's bytes
+// short repeats gain nothing over Huffman coding, so this one works on whole
+// words of eight, and looks in two places: the row above, and where it last saw
+// the same word.
 package deflate
 
 import (
@@ -17,63 +17,103 @@ const (
 	wordBytes  = 8
 	endOfBlock = 256
 	// symbols counts the literals, the end of a block and the lengths to 256 bytes.
-	symbols = 285
-	// longestMatch is in words.
+	symbols         = 285
+	distanceSymbols = 30
+	// These are in words.
 	longestMatch = 256 / wordBytes
-	// sampledRows is how many rows decide the Huffman code.
-	sampledRows = 32
+	window       = 32768 / wordBytes
+
+	hashBits = 12
+	// sampledWords is about how many words decide the code of the literals.
+	sampledWords = 4096
 	// overhead bounds the bytes of the headers, the checksum and the last store.
 	overhead = 256
 )
 
+// Encoder keeps its buffers between streams. The zero value is ready to use.
+type Encoder struct {
+	matches  []match
+	lastSeen [1 << hashBits]int32 // by a word's hash
+}
+
+// match says that the words from a place on repeat those a distance before.
+type match struct{ at, length, distance int32 }
+
 // Append compresses rows of stride words, each word being eight bytes in
 // little-endian order. A row may have up to 32,768 bytes.
-func Append(out []byte, words []uint64, stride int) []byte {
-	code := newHuffmanCode(countSymbols(words, stride))
-	distance, distanceExtra := distanceSymbol(stride * wordBytes)
+func (e *Encoder) Append(out []byte, words []uint64, stride int) []byte {
+	e.findMatches(words, stride)
+	symbolCounts, distanceCounts := e.count(words)
+	var code [symbols]bitField
+	var distances [distanceSymbols]bitField
+	buildCode(code[:], symbolCounts[:])
+	buildCode(distances[:], distanceCounts[:])
 
 	out = slices.Grow(out, len(words)*maxCodeLength+overhead)
 	w := bitWriter{out: out[:cap(out)], at: len(out)}
 	w.write(bitField{0x0178, 16}) // deflate, with a window of 32 KB
-	w.writeBlockHeader(code, distance)
-
-	var matches [longestMatch + 1]bitField
-	for n := 1; n <= longestMatch; n++ {
-		length, lengthExtra := lengthSymbol(n * wordBytes)
-		matches[n] = code[length].then(lengthExtra).then(bitField{1, 1}).then(distanceExtra)
+	w.writeBlockHeader(code[:], distances[:])
+	var next int32
+	for _, m := range e.matches {
+		if m.at > next {
+			w.writeLiterals(words[next:m.at], &code)
+		}
+		length, lengthExtra := lengthSymbol(int(m.length) * wordBytes)
+		distance, distanceExtra := distanceSymbol(int(m.distance) * wordBytes)
+		w.write(code[length].then(lengthExtra).then(distances[distance]).then(distanceExtra))
+		next = m.at + m.length
 	}
-	w.writeRows(words, stride, code, &matches)
+	w.writeLiterals(words[next:], &code)
 	w.write(code[endOfBlock])
 	return binary.BigEndian.AppendUint32(w.bytes(), adler32(words))
 }
 
-// matchLength counts the words from i on that equal those in the row above.
-func matchLength(words []uint64, i, stride int) int {
-	n := 0
-	for i >= stride && n < longestMatch && i+n < len(words) && words[i+n] == words[i+n-stride] {
-		n++
+func (e *Encoder) findMatches(words []uint64, stride int) {
+	const goldenRatio = 0x9e3779b97f4a7c15 // Fibonacci hashing
+	e.matches = e.matches[:0]
+	clear(e.lastSeen[:])
+	for i := 1; i < len(words); {
+		word := words[i]
+		slot := &e.lastSeen[word*goldenRatio>>(64-hashBits)]
+		from := int(*slot)
+		*slot = int32(i)
+		if i >= stride && words[i-stride] == word {
+			from = i - stride
+		} else if words[from] != word || i-from > window {
+			i++
+			continue
+		}
+		n := 1
+		for n < longestMatch && i+n < len(words) && words[i+n] == words[from+n] {
+			n++
+		}
+		e.matches = append(e.matches, match{int32(i), int32(n), int32(i - from)})
+		i += n
 	}
-	return n
 }
 
-func countSymbols(words []uint64, stride int) *[symbols]int {
-	var counts [symbols]int
-	step := max(1, len(words)/stride/sampledRows)
-	for first := step / 2 * stride; first < len(words); first += step * stride {
-		for i := first; i < first+stride; {
-			if n := matchLength(words, i, stride); n > 0 {
-				length, _ := lengthSymbol(n * wordBytes)
-				counts[length]++
-				i += n
-				continue
-			}
+// count gives the matches' frequencies, and estimates the literals'. Its step is
+// odd, so that it does not keep to one place in the rows.
+func (e *Encoder) count(words []uint64) (symbolCounts [symbols]int, distanceCounts [distanceSymbols]int) {
+	step := len(words)/sampledWords | 1
+	i := 0
+	sampleUntil := func(end int32) {
+		for ; i < int(end); i += step {
 			for shift := 0; shift < 64; shift += 8 {
-				counts[byte(words[i]>>shift)]++
+				symbolCounts[byte(words[i]>>shift)] += step
 			}
-			i++
 		}
 	}
-	return &counts
+	for _, m := range e.matches {
+		sampleUntil(m.at)
+		i += int(m.length)
+		length, _ := lengthSymbol(int(m.length) * wordBytes)
+		distance, _ := distanceSymbol(int(m.distance) * wordBytes)
+		symbolCounts[length]++
+		distanceCounts[distance]++
+	}
+	sampleUntil(int32(len(words)))
+	return symbolCounts, distanceCounts
 }
 
 // lengthSymbol codes a match of 7 to 257 bytes: each doubling has four symbols.

@@ -17,7 +17,7 @@ import (
 func requireInflates(t *testing.T, words []uint64, stride int) (size int) {
 	t.Helper()
 	const before = "kept"
-	stream := Append([]byte(before), words, stride)
+	stream := new(Encoder).Append([]byte(before), words, stride)
 	require.Equal(t, before, string(stream[:len(before)]))
 	src := bytes.NewReader(stream[len(before):])
 	r, err := zlib.NewReader(src)
@@ -41,6 +41,8 @@ func TestAnyRowsInflate(t *testing.T) {
 			switch {
 			case i >= stride && random.Float64() < 1.2*repeats:
 				words[i] = words[i-stride]
+			case i > 0 && random.Float64() < repeats/2:
+				words[i] = words[random.IntN(i)]
 			case skewed: // halving frequencies make the deepest Huffman tree
 				for range wordBytes {
 					words[i] = words[i]<<8 | uint64(bits.TrailingZeros64(random.Uint64()))
@@ -58,16 +60,21 @@ func TestTheLongestRowsAndTheLargestBytesInflate(t *testing.T) {
 	require.Less(t, requireInflates(t, words, 4096), len(words)*wordBytes/50)
 }
 
-func TestRowsUnlikeTheSampledOnesInflate(t *testing.T) {
-	const stride, rows = 64, 512
+func TestWordsUnlikeTheSampledOnesInflate(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	words := make([]uint64, stride*rows)
-	step := rows / sampledRows
+	words := make([]uint64, 15*sampledWords)
 	for i := range words {
 		words[i] = random.Uint64()
-		if i/stride%step == step/2 {
-			words[i] &= 0x0101010101010101
+		if i%15 == 0 {
+			words[i] &= 0x0f0f0f0f0f0f0f0f
 		}
 	}
-	require.Greater(t, requireInflates(t, words, stride), len(words)*wordBytes, "the code should suit these rows badly")
+	require.Greater(t, requireInflates(t, words, 64), len(words)*wordBytes*4/3, "the code should suit these words badly")
+}
+
+func TestAnEncoderForgetsItsLastStream(t *testing.T) {
+	var used Encoder
+	words := []uint64{1, 2, 3, 2, 1, 3}
+	used.Append(nil, []uint64{0, 0, 0, 0, 0, 0, 0, 3, 2, 1}, 2)
+	require.Equal(t, new(Encoder).Append(nil, words, 2), used.Append(nil, words, 2))
 }

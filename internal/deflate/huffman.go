@@ -8,14 +8,20 @@ import (
 // maxCodeLength lets four codes and an unfinished byte share a word.
 const maxCodeLength = 14
 
-type huffmanCode [symbols]bitField
-
-// newHuffmanCode gives every symbol a code, since the counts are a sample's.
+// buildCode gives every symbol a Huffman code, since the counts are a sample's.
 // Raising the lowest counts shortens the longest codes until they fit.
-func newHuffmanCode(counts *[symbols]int) *huffmanCode {
-	lengths := codeLengths(counts, 1)
-	for floor := 2; slices.Max(lengths[:]) > maxCodeLength; floor *= 2 {
-		lengths = codeLengths(counts, floor)
+func buildCode(code []bitField, counts []int) {
+	total := 0
+	for _, count := range counts {
+		total += count
+	}
+	var buffer [symbols]int
+	lengths := buffer[:len(counts)]
+	for floor := 1 + total>>(maxCodeLength-1); ; floor *= 2 {
+		findLengths(lengths, counts, floor)
+		if slices.Max(lengths) <= maxCodeLength {
+			break
+		}
 	}
 	// A canonical code numbers the symbols by length, and then in their order.
 	var perLength, next [maxCodeLength + 1]uint64
@@ -25,33 +31,32 @@ func newHuffmanCode(counts *[symbols]int) *huffmanCode {
 	for length := 1; length <= maxCodeLength; length++ {
 		next[length] = (next[length-1] + perLength[length-1]) * 2
 	}
-	var code huffmanCode
 	for symbol, length := range lengths {
 		code[symbol] = bitField{bits.Reverse64(next[length]) >> (64 - length), uint64(length)}
 		next[length]++
 	}
-	return &code
 }
 
-// codeLengths is Huffman's algorithm with two queues: the leaves are sorted, and
+// findLengths is Huffman's algorithm with two queues: the leaves are sorted, and
 // the inner nodes arise in order of weight.
-func codeLengths(counts *[symbols]int, floor int) (lengths [symbols]int) {
-	const nodes = 2*symbols - 1
-	var leaves [symbols]int
+func findLengths(lengths, counts []int, floor int) {
+	var buffer [symbols]int
+	n, nodes := len(counts), 2*len(counts)-1
+	leaves := buffer[:n]
 	for symbol, count := range counts {
 		leaves[symbol] = max(count, floor)*symbols + symbol
 	}
-	slices.Sort(leaves[:])
+	slices.Sort(leaves)
 
-	var weight, parent, depth [nodes]int
+	var weight, parent, depth [2 * symbols]int
 	for i, leaf := range leaves {
 		weight[i] = leaf / symbols
 	}
-	leaf, inner := 0, symbols
-	for node := symbols; node < nodes; node++ {
+	leaf, inner := 0, n
+	for node := n; node < nodes; node++ {
 		for range 2 {
 			lightest := &inner
-			if leaf < symbols && (inner == node || weight[leaf] <= weight[inner]) {
+			if leaf < n && (inner == node || weight[leaf] <= weight[inner]) {
 				lightest = &leaf
 			}
 			weight[node] += weight[*lightest]
@@ -65,5 +70,4 @@ func codeLengths(counts *[symbols]int, floor int) (lengths [symbols]int) {
 	for i, leaf := range leaves {
 		lengths[leaf%symbols] = depth[i]
 	}
-	return lengths
 }

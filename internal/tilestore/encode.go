@@ -13,10 +13,11 @@ import (
 // encoder builds records, and keeps its buffers between them.
 type encoder struct {
 	Layout
-	record []byte
-	blank  []byte      // a stored block of no-data
-	words  []uint64    // one block, predicted
-	tiles  [][]float32 // one for each level of a batch, band after band
+	record  []byte
+	deflate deflate.Encoder
+	blank   []byte      // a stored block of no-data
+	words   []uint64    // one block, predicted
+	tiles   [][]float32 // one for each level of a batch, band after band
 }
 
 func newEncoder(l Layout) *encoder {
@@ -159,7 +160,7 @@ func (e *encoder) appendSingles(block []float32) {
 	for y := range size {
 		predictSingles(e.words[y*stride:][:stride], block[y*size:][:size])
 	}
-	e.record = deflate.Append(e.record, e.words, stride)
+	e.record = e.deflate.Append(e.record, e.words, stride)
 }
 
 // appendDoubles adds a block whose top left corner has rows of the given width.
@@ -172,5 +173,5 @@ func (e *encoder) appendDoubles(values []float64, width int) {
 		fillNaN(row[n:])
 		predictDoubles(e.words[y*size:][:size], row)
 	}
-	e.record = deflate.Append(e.record, e.words, size)
+	e.record = e.deflate.Append(e.record, e.words, size)
 }
