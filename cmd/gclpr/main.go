@@ -7,13 +7,24 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/gclpr/gclpr/internal/console"
+	"github.com/gclpr/gclpr/internal/memory"
 )
 
 func main() {
+	collectBeforeTheLimit()
 	os.Exit(run(untilSignalled(), os.Args[1:]))
+}
+
+// collectBeforeTheLimit keeps garbage from filling the memory that is allowed.
+func collectBeforeTheLimit() {
+	const share = 0.85 // the rest is for the program itself, and a GPU's driver
+	if limit := share * memory.Limit(); limit < float64(debug.SetMemoryLimit(-1)) {
+		debug.SetMemoryLimit(int64(limit))
+	}
 }
 
 // untilSignalled returns a context that ends at the first signal, so that the

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/config"
-	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/raster"
 )
 
@@ -27,19 +25,11 @@ type system struct {
 	named        bool   // their names say that they are
 }
 
-func places(spec gclpr.Spec) []dataset.Place {
-	inputs := config.Spec{Features: spec.Features}
-	for _, c := range spec.Contexts {
-		inputs.Contexts = append(inputs.Contexts, config.Context{Kind: c.Kind, Columns: c.Columns})
-	}
-	return dataset.Places(inputs)
-}
-
 func joinAxes(x, y string) string { return strings.ToLower(x + "," + y) }
 
 func newSystem(spec gclpr.Spec, x, y string) (*system, error) {
 	s := &system{}
-	for _, place := range places(spec) {
+	for _, place := range spec.Places() {
 		if !place.Geographic {
 			continue
 		}
@@ -48,9 +38,7 @@ func newSystem(spec gclpr.Spec, x, y string) (*system, error) {
 			s.named = s.named || place.ByName
 			s.degrees = s.degrees || !place.ByName
 		case joinAxes(y, x):
-			if !place.ByName {
-				return nil, callErrorf("--axes takes longitude first: write --axes %s,%s", y, x)
-			}
+			return nil, callErrorf("--axes takes longitude first: write --axes %s,%s", y, x)
 		}
 	}
 	switch spec.Metadata[axesKey] {
@@ -74,7 +62,7 @@ func defaultAxes(spec gclpr.Spec) (x, y string, err error) {
 	if x, y, found := strings.Cut(spec.Metadata[axesKey], ","); found {
 		return x, y, nil
 	}
-	for _, place := range places(spec) {
+	for _, place := range spec.Places() {
 		if place.Geographic || place.ByName {
 			return place.Columns[0], place.Columns[1], nil
 		}

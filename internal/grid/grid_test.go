@@ -14,6 +14,7 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/geotiff"
+	"github.com/gclpr/gclpr/internal/memory"
 	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/table"
 	"github.com/gclpr/gclpr/internal/tilestore"
@@ -288,4 +289,15 @@ func TestAllCRSsMustAgree(t *testing.T) {
 		_, err := Run(t.Context(), other)
 		require.ErrorContains(t, err, "is in EPSG:3035, but the raster that the model was fitted with is in EPSG:2056")
 	}
+}
+
+func TestAGridThatCannotFitInMemoryIsRefusedAtOnce(t *testing.T) {
+	limit := memory.Limit
+	t.Cleanup(func() { memory.Limit = limit })
+	memory.Limit = func() float64 { return 256 << 20 }
+	job := testJob(t, "out.tif", 400_000, 400_000)
+	_, err := Run(t.Context(), job)
+	require.ErrorContains(t, err, "this machine allows 256 MiB: use larger cells")
+	require.NotErrorAs(t, err, new(*gclpr.SettingError))
+	require.NoFileExists(t, job.Output+tilestore.PartialSuffix)
 }

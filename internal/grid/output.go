@@ -8,6 +8,7 @@ import (
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/gridfile"
+	"github.com/gclpr/gclpr/internal/memory"
 	"github.com/gclpr/gclpr/internal/raster"
 	"github.com/gclpr/gclpr/internal/tilestore"
 )
@@ -26,6 +27,10 @@ type output struct {
 type fillFunc func(w *tilestore.Writer, wrote func(raster.Window, tilestore.Tally)) error
 
 func (o output) write(ctx context.Context, fill fillFunc) (Summary, error) {
+	what := fmt.Sprintf("a grid of %d x %d x %d values", o.header.Width, o.header.Height, len(o.header.Bands))
+	if err := memory.Check(what, o.header.Memory()); err != nil {
+		return Summary{}, fmt.Errorf("%w: use larger cells or fewer bands, or split the area", err)
+	}
 	w, err := tilestore.Create(o.path, o.header, o.restart)
 	if err != nil {
 		return Summary{}, err

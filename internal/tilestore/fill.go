@@ -2,16 +2,12 @@ package tilestore
 
 import (
 	"context"
-	"runtime"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gclpr/gclpr/internal/raster"
 )
-
-// valuesInFlight bounds the memory of the batches that are being worked on.
-const valuesInFlight = 1 << 25
 
 // Batch holds each band's values for a window, row by row. A nil band is all
 // no-data, and a batch with no other costs next to nothing.
@@ -22,12 +18,6 @@ type Batch struct {
 
 // Source computes a batch. It is called from several goroutines.
 type Source func(context.Context, raster.Window) (Batch, error)
-
-// Workers is how many batches are in flight: enough for every core to compress
-// while the source stays busy and some wait to be written.
-func (l Layout) Workers() int {
-	return max(2, min(runtime.GOMAXPROCS(0)*3/2+1, valuesInFlight/l.BatchValues()))
-}
 
 // Fill writes every batch that is not there yet. It calls wrote, one call at a
 // time, as each is safe.
@@ -67,7 +57,7 @@ func (w *Writer) Copy(ctx context.Context, pieces []*Store, wrote func(raster.Wi
 type producer func(context.Context, *encoder, node) ([]float32, error)
 
 func (w *Writer) fill(ctx context.Context, wrote func(raster.Window, Tally), produce producer) error {
-	f := &filler{Writer: w, produce: produce, wrote: wrote, idle: make(chan *encoder, w.Workers()), last: make(chan struct{})}
+	f := &filler{Writer: w, produce: produce, wrote: wrote, idle: make(chan *encoder, w.workers()), last: make(chan struct{})}
 	f.group, f.ctx = errgroup.WithContext(ctx)
 	f.group.SetLimit(cap(f.idle))
 	close(f.last)
