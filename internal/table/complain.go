@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,6 +64,8 @@ func (c *column) noValue(text []byte, row int) string {
 	switch {
 	case cell.Loosen(string(text)) == cell.Loosen(c.Name):
 		return "repeats the header: delete the row"
+	case slices.Contains(totalsWords, cell.Fold(string(text))):
+		return "looks like the start of a row of totals: delete the row"
 	case geometryText.Match(text):
 		return "is geometry: to take its points, give --geo or --numeric two new names, such as lon,lat"
 	case hasDigits && c.format.Degrees != cell.NoAxis && c.format.Kind == cell.Number:

@@ -98,6 +98,7 @@ func TestPointsGiveOnlyWhatIsMeant(t *testing.T) {
 		"from,to\nPOINT (1 2),POINT (3 4)\n":           `geometry in both "from" and "to"`,
 		"WKT\nPOINT (1 2)\n\"LINESTRING (1 2, 3 4)\"":  `row 3, column "WKT": "LINESTRING (1 2, 3 4)" is not one point`,
 		"WKT\nPOINT (1 2)\n\"MULTIPOINT (1 2, 3 4)\"":  `is not one point`,
+		"WKT\nnear Bonn\n":                             `is no geometry`,
 		"WKT\nPOINT (1 2)\nPOINT (1\n":                 `is no geometry`,
 		"WKT\nPOINT (1 2)\n0102000000FFFFFFFF000000\n": `is no geometry`,
 	} {

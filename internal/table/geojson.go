@@ -116,7 +116,7 @@ func (s *geoJSONSource) addFeature(feature geoObject) error {
 			row[0], err = wkt.Marshal(shape)
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("its geometry lacks the numbers of a %s", quote(feature.Geometry.Type))
 		}
 	}
 	if feature.ID != nil {

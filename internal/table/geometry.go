@@ -140,25 +140,31 @@ func position(shape geom.T) (x, y float64, err error) {
 	return 0, 0, errNoPoint
 }
 
-// geometries lists the columns whose first value is geometry.
-func (s *textSource) geometries() (places []int) {
+// geometries lists the columns whose first value is geometry, or else those named so.
+func (s *textSource) geometries() []int {
 	rows := newTokenizer(s.pending, s.separator, s.line).sample(sampleRows)
+	var shown, named []int
 	var scratch []byte
 	var missing cell.Missing
 	for place, name := range s.names {
-		isGeometry := slices.Contains(geometryNames, cell.Loosen(name)) // in a column without values
+		if slices.Contains(geometryNames, cell.Loosen(name)) {
+			named = append(named, place)
+		}
 		for _, row := range rows {
 			if place >= len(row) {
 				continue
 			}
-			if text := cell.Trim(row[place].text(s.pending, &scratch)); !missing.Value(text) {
-				isGeometry = geometryText.Match(text)
+			text := cell.Trim(row[place].text(s.pending, &scratch))
+			if geometryText.Match(text) {
+				shown = append(shown, place)
+			}
+			if !missing.Value(text) {
 				break
 			}
 		}
-		if isGeometry {
-			places = append(places, place)
-		}
 	}
-	return places
+	if shown == nil {
+		return named
+	}
+	return shown
 }

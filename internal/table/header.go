@@ -72,6 +72,9 @@ func findHeading(head []byte, wants []Want, options *Options) (best heading) {
 			best = h
 		}
 	}
+	if h, isGSLIB := findGSLIB(head); isGSLIB && search.rate(h).found >= best.found {
+		return search.rate(h)
+	}
 	if best.lacksRowNames() {
 		best.names = slices.Insert(best.names, 0, "")
 	}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -46,30 +47,49 @@ func splitRow(t tokenizer, width int, options *Options) (best dataRow) {
 	return best
 }
 
-// topRows splits the first lines that are neither blank nor comments.
-func topRows(head []byte, width int, options *Options) func(func(dataRow) bool) {
+// topRows splits the first lines that are neither blank nor comments. Data may
+// start with # too, as #N/A does.
+func topRows(head []byte, width int, options *Options) iter.Seq[dataRow] {
 	return func(yield func(dataRow) bool) {
 		for t := newTokenizer(head, blanks, 1); t.more() && t.line <= maxTitleRows; {
 			before := t
 			line := strings.Trim(t.skipLine(), " \t,;|")
-			if line != "" && line[0] != '#' && !yield(splitRow(before, width, options)) {
+			if line == "" {
+				continue
+			}
+			row := splitRow(before, width, options)
+			comment := line[0] == '#' && (len(row.cells) != width || row.values == 0 || row.cells[0] == "#")
+			if !comment && !yield(row) {
 				return
 			}
 		}
 	}
 }
 
-// refuseHeaderless is for a file in which no row names a wanted column. It
-// returns nil unless the first row is mostly values.
+// refuseHeaderless is for a file in which no row names a wanted column. It returns
+// nil unless the first row is mostly values, and like the second.
 func refuseHeaderless(file string, head []byte, options *Options) error {
+	var rows []dataRow
 	for row := range topRows(head, 0, options) {
-		if row.values == 0 || 2*row.values < len(row.cells) {
+		if rows = append(rows, row); len(rows) == 2 {
 			break
 		}
-		return fmt.Errorf("%s has no header, since row %d holds values (%s): name its %d columns in order with --columns, as in --columns x,y,z",
-			file, row.at.line, ListNames(row.cells), len(row.cells))
 	}
-	return nil
+	if rows == nil || rows[0].values == 0 || 2*rows[0].values < len(rows[0].cells) || hasWordAboveValue(rows[0], rows[len(rows)-1]) {
+		return nil
+	}
+	return fmt.Errorf("%s has no header, since row %d holds values (%s): name its %d columns in order with --columns, as in --columns x,y,z",
+		file, rows[0].at.line, ListNames(rows[0].cells), len(rows[0].cells))
+}
+
+// hasWordAboveValue tells a header such as east,north,1993,1994 from data.
+func hasWordAboveValue(above, below dataRow) bool {
+	for i, name := range above.cells[:min(len(above.cells), len(below.cells))] {
+		if strings.TrimSpace(name) != "" && countValues(above.cells[i:i+1], cell.Missing{}) < countValues(below.cells[i:i+1], cell.Missing{}) {
+			return true
+		}
+	}
+	return false
 }
 
 // givenHeading puts Options.Columns above the first row of data. Where numbers

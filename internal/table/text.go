@@ -55,11 +55,7 @@ func (s *textSource) readHeading(wants []Want, options *Options) (heading, error
 		}
 		return givenHeading(s.name, s.pending, wants, options)
 	}
-	h, isGSLIB := findGSLIB(s.pending)
-	if isGSLIB {
-		return h, s.checkHeading(h)
-	}
-	h = findHeading(s.pending, wants, options)
+	h := findHeading(s.pending, wants, options)
 	if notText != nil && (h.found == 0 || slices.ContainsFunc(h.names, hasZero)) {
 		return h, notText
 	}
