@@ -87,12 +87,12 @@ func TestNumbersRoundTrip(t *testing.T) {
 
 func TestFastPathEqualsPlainOne(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := []byte(rapid.StringMatching(`[-+]?(0x)?[0-9_]{0,4}[.,]?[0-9]{0,4}([ep]-?[0-9]{1,3})?[0-9]`).Draw(t, "text"))
+		text := []byte(rapid.StringMatching(`[-+]?(0x)?[0-9_]{0,4}[.,]?[0-9]{0,4}([ep]-?[0-9]{1,3})?[0-9]|-?[0-9]{1,9}\.?[0-9]{0,9}|[-.01]{1,5}`).Draw(t, "text"))
 		for _, f := range []Format{usual, points} {
 			fast, errFast := f.Value(text)
 			plain, errPlain := f.anySpelling(text)
 			require.Equal(t, errPlain, errFast)
-			require.Equal(t, plain, fast)
+			require.Equal(t, math.Float64bits(plain), math.Float64bits(fast))
 		}
 	})
 }

@@ -18,6 +18,11 @@ const (
 
 // plainNumber is the fast path: digits with a decimal point or an exponent.
 func plainNumber(text []byte) (float64, bool) {
+	if len(text) <= exactDigits {
+		if v, ok := shortDecimal(text); ok {
+			return v, true
+		}
+	}
 	if !isDigit(text[len(text)-1]) || (len(text) > 2 && (text[1]|0x20 == 'x' || text[2]|0x20 == 'x')) {
 		return 0, false // strconv would accept inf, nan and hexadecimal
 	}
@@ -25,10 +30,38 @@ func plainNumber(text []byte) (float64, bool) {
 	return v, err == nil && bytes.IndexByte(text, '_') < 0
 }
 
+// exactDigits is how many decimal digits a float64 always holds.
+const exactDigits = 15
+
+// shortDecimal reads -12.345 as -12345 / 10³. Up to exactDigits both are exact, so
+// the quotient is rounded once, as strconv would round it.
+func shortDecimal(text []byte) (float64, bool) {
+	sign := 1.0
+	if text[0] == '-' {
+		sign = -1
+		text = text[1:]
+	}
+	if len(text) == 0 {
+		return 0, false
+	}
+	var whole int64
+	decimals := 0
+	for i, c := range text {
+		switch {
+		case isDigit(c):
+			whole = 10*whole + int64(c-'0')
+		case c == '.' && decimals == 0 && i < len(text)-1:
+			decimals = len(text) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	return sign * float64(whole) / math.Pow10(decimals), true
+}
+
 // SurvivesAsNumber reports whether trimmed text is a plain number that a float64
 // holds without loss. Identifiers such as 007, +41 and 20-digit codes are not.
 func SurvivesAsNumber(text []byte) bool {
-	const exactDigits = 15
 	s := scanner{rest: text}
 	s.skipByte('-')
 	whole := s.digits()

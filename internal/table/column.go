@@ -65,9 +65,14 @@ func (c *column) numbers(b block) ([]float64, *cellError) {
 	if p, ok := b.(*parquetBlock); ok && c.format.Kind == cell.Number && c.storedNumbers(p, numbers) {
 		return numbers, nil
 	}
-	var scratch []byte
+	var scratch, text []byte
+	delimited, _ := b.(*textBlock)
 	for i := range numbers {
-		text := b.text(i, c.index, &scratch)
+		if delimited != nil && delimited.plain {
+			text = delimited.unquoted(i, c.index)
+		} else {
+			text = b.text(i, c.index, &scratch)
+		}
 		v, err := c.format.Value(text)
 		if err != nil {
 			row := b.rowNumber(i)

@@ -91,6 +91,7 @@ var signatures = []struct {
 	{0, "RDX3\nX\n", rData},
 	{0, "\xff\xfe\x00\x00", utf32},
 	{0, "\x00\x00\xfe\xff", utf32},
+	{0, "GCLPR\r\n\x00", foreign{"a model", say("name a table here")}},
 	{0, "7z\xbc\xaf", archive},
 	{0, "Rar!\x1a", archive},
 	{257, "ustar\x00", archive},

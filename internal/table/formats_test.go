@@ -133,10 +133,10 @@ func TestTableThatCannotFitIsRefused(t *testing.T) {
 	limit := memory.Limit
 	t.Cleanup(func() { memory.Limit = limit })
 	path := save(t, "x\n"+strings.Repeat("1\n", 100_000))
-	for _, bytes := range []float64{1 << 20, 2 << 20} { // foreseen, and found on the way
+	for _, bytes := range []float64{1 << 20, 4 << 20} { // foreseen, and found on the way
 		memory.Limit = func() float64 { return bytes }
 		_, err := Read(t.Context(), path, onlyX, Options{})
-		assert.ErrorContains(t, err, "with about 100000 rows of 1 used columns, needs about 2 MiB of memory")
+		assert.ErrorContains(t, err, "with about 100000 rows of 1 used columns, needs about 5 MiB of memory")
 	}
 	require.NoError(t, third(t.Context(), path, path+".csv", Piece{}), "queries are streamed")
 }

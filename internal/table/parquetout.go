@@ -10,7 +10,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/encoding"
-	"github.com/parquet-go/parquet-go/format"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gclpr/gclpr/internal/cell"
@@ -57,8 +56,8 @@ func (f repacked) Encoding() encoding.Encoding {
 	if !f.Leaf() {
 		return nil
 	}
-	if old := f.Field.Encoding(); old != nil && f.Type().Kind() != parquet.Boolean &&
-		(old.Encoding() == format.RLEDictionary || old.Encoding() == format.PlainDictionary) {
+	old := f.Field.Encoding()
+	if (old == &parquet.RLEDictionary || old == &parquet.PlainDictionary) && f.Type().Kind() != parquet.Boolean {
 		return &parquet.RLEDictionary
 	}
 	return &parquet.Plain

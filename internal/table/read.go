@@ -40,18 +40,27 @@ func Read(ctx context.Context, path string, wants []Want, options Options) (*Dat
 	}
 	data := r.newData()
 	var parts []map[string]kernels.Column
+	var rowNumbers [][]int32
 	var last block
+	rows := 0
 	err := Each(ctx, r, func(_ context.Context, b *Batch) (*Batch, error) { return b, nil }, func(b *Batch) error {
-		for i := range b.Len() {
-			data.RowNumbers, last = append(data.RowNumbers, int32(b.block.rowNumber(i))), b.block
+		numbers := make([]int32, b.Len())
+		for i := range numbers {
+			numbers[i] = int32(b.block.rowNumber(i))
 		}
+		if b.Len() > 0 {
+			last = b.block
+		}
+		rowNumbers = append(rowNumbers, numbers)
+		rows += b.Len()
 		parts = append(parts, b.Columns)
-		return r.checkSize(int64(len(data.RowNumbers)), r.Estimate())
+		return r.checkSize(int64(rows), r.Estimate())
 	})
 	if err != nil {
 		return nil, err
 	}
-	data.Columns = r.join(parts, len(data.RowNumbers))
+	data.RowNumbers = slices.Concat(rowNumbers...)
+	data.Columns = r.join(parts, rows)
 	if r.isText() && options.Like == nil && last != nil && (namesTotals(last) || r.sumsUp(data)) {
 		return nil, fmt.Errorf("%s, row %d looks like a row of totals: delete it, or move it up if it is data", data.Name, last.rowNumber(last.rows()-1))
 	}
@@ -92,9 +101,9 @@ func (r *Reader) fewestRows() int64 {
 	return r.Estimate()
 }
 
-// copiesHeld is how often a fit holds each used cell, at the least: as read, among
-// the usable rows, and in the engine.
-const copiesHeld = 3
+// A fit holds each used cell at least three times: as read, among the usable rows,
+// and in the engine. The collector lets the heap grow to twice that.
+const copiesHeld = 3 * 2
 
 // checkSize refuses a table that is sure to have rows, and likely to have expected.
 func (r *Reader) checkSize(rows, expected int64) error {

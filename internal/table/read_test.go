@@ -104,6 +104,7 @@ func TestErrorsNameCauseAndCure(t *testing.T) {
 		"X ,_x\n1,2\n,3\n4,5,6\n":                  `row 4 has 3 cells`,
 		"east,1993,1994\n1,2,3\n":                  `its columns are "east", "1993", "1994"`,
 		"x\n1\nTotal\n":                            `"Total" looks like the start of a row of totals`,
+		"GCLPR\r\n\x00\x01":                        `is a model`,
 		"x_,_x\n1,2\n":                             `"x" could be column 1, "x_", or column 2, "_x"`,
 		"\x00x\x00,\x00y":                          `--encoding utf-16be`,
 		"\xff\xfe\x00\x00x\x00\x00\x00":            `UTF-32`,

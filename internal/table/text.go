@@ -289,6 +289,12 @@ func (b *textBlock) text(i, column int, scratch *[]byte) []byte {
 	return b.cells[i*len(b.source.names)+column].text(b.data, scratch)
 }
 
+// unquoted is text for a plain block, and short enough to be inlined.
+func (b *textBlock) unquoted(i, column int) []byte {
+	c := b.cells[i*len(b.source.names)+column]
+	return b.data[c.start:c.end]
+}
+
 func (b *textBlock) crop(from, to int) {
 	width := len(b.source.names)
 	b.cells, b.lines = b.cells[from*width:to*width], b.lines[from:to]

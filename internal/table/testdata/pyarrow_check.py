@@ -16,7 +16,7 @@ SUFFIX = ".out.parquet"
 
 
 def many_types() -> Any:
-    noon = dt.datetime(2024, 1, 31, 12, tzinfo=dt.timezone.utc)
+    noon = dt.datetime(2024, 1, 31, 12, tzinfo=dt.UTC)
     columns = {
         "x": pa.array([3.0, 6.0, 9.0]),
         "flag": pa.array([True, None, False]),
