@@ -11,6 +11,7 @@ import (
 )
 
 //go:generate go run -C asmgen .
+//go:generate go run -C asmgen ./neon
 
 // Backend is the tuned engine. docs/cpu.md describes how it works.
 type Backend struct {
@@ -21,9 +22,9 @@ type Backend struct {
 // Name implements solver.Backend.
 func (Backend) Name() string { return "cpu" }
 
-// Vectorised reports whether the engine runs its AVX2 assembly in this
-// program on this processor, in place of plain Go.
-func Vectorised() bool { return useAVX2 }
+// Vectorised reports whether the engine runs its AVX2 or NEON assembly in
+// this program on this processor, in place of plain Go.
+func Vectorised() bool { return useAssembly }
 
 // Open implements solver.Backend.
 func (b Backend) Open(p *solver.Problem) (solver.Engine, error) {

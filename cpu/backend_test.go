@@ -23,7 +23,7 @@ import (
 func onBothPaths(t *testing.T, test func(t *testing.T)) {
 	t.Run("assembly", func(t *testing.T) {
 		if !Vectorised() {
-			t.Skip("this build or processor has no AVX2 path")
+			t.Skip("this build or processor has no assembly")
 		}
 		test(t)
 	})
@@ -31,8 +31,8 @@ func onBothPaths(t *testing.T, test func(t *testing.T)) {
 }
 
 func withoutAssembly(do func()) {
-	defer func(was bool) { useAVX2 = was }(useAVX2)
-	useAVX2 = false
+	defer func(was bool) { useAssembly = was }(useAssembly)
+	useAssembly = false
 	do()
 }
 
@@ -87,7 +87,7 @@ func TestWorkloadsMatchTheReference(t *testing.T) {
 // assembly never ran.
 func TestAssemblyRuns(t *testing.T) {
 	if !Vectorised() {
-		t.Skip("this build or processor has no AVX2 path")
+		t.Skip("this build or processor has no assembly")
 	}
 	w := recipeNamed("grid").make(testShrink)
 	vector := w.solve(t, 0)[0].Value

@@ -4,6 +4,6 @@ package cpu
 
 import "golang.org/x/sys/cpu"
 
-// useAVX2 is read by every assembly function, which jumps to its plain twin if
+// useAssembly is read by every assembly function, which jumps to its plain twin if
 // it is false. GODEBUG=cpu.avx2=off clears it.
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasPOPCNT
+var useAssembly = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasPOPCNT

@@ -1,5 +1,5 @@
-//go:build !amd64 || noasm
+//go:build !(amd64 || arm64) || noasm
 
 package cpu
 
-var useAVX2 = false
+var useAssembly = false

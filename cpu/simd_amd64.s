@@ -266,7 +266,7 @@ GLOBL packings<>(SB), RODATA|NOPTR, $2048
 // func nearBoxes(p *byte, boxes []byte, gaps *byte) (near uint)
 // Requires: AVX, FMA3
 TEXT ·nearBoxes(SB), NOSPLIT, $0-48
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·nearBoxesGo+0(SB)
 
@@ -330,7 +330,7 @@ GLOBL x7fffffff7fffffff<>(SB), RODATA|NOPTR, $32
 // func scanLeaves(p *byte, points []byte, leaves uint, first int, squares []byte, places []byte) (found int)
 // Requires: AVX, AVX2, FMA3, POPCNT
 TEXT ·scanLeaves(SB), NOSPLIT, $0-104
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·scanLeavesGo+0(SB)
 
@@ -431,7 +431,7 @@ GLOBL x0000000800000008<>(SB), RODATA|NOPTR, $32
 // func extent(values []byte) (low float32, high float32)
 // Requires: AVX, SSE
 TEXT ·extent(SB), NOSPLIT, $0-32
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·extentGo+0(SB)
 
@@ -485,7 +485,7 @@ GLOBL xff800000ff800000<>(SB), RODATA|NOPTR, $32
 // func partition(values []byte, pivot float32) (within int, below float32, above float32)
 // Requires: AVX, AVX2, SSE
 TEXT ·partition(SB), NOSPLIT, $0-48
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·partitionGo+0(SB)
 
@@ -555,7 +555,7 @@ GLOBL xffffffffffffffff<>(SB), RODATA|NOPTR, $32
 // func keepWithin(squares []byte, rows []byte, bound float32) (kept int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·keepWithin(SB), NOSPLIT, $0-64
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·keepWithinGo+0(SB)
 
@@ -593,7 +593,7 @@ l2:
 // func bracket(sides []byte, columns []byte, stride int, lower []byte, upper []byte)
 // Requires: AVX, FMA3
 TEXT ·bracket(SB), NOSPLIT, $0-104
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·bracketGo+0(SB)
 
@@ -651,7 +651,7 @@ l2:
 // func sift(to []byte, from []byte, columns int, stride int, keys []byte, bound float32) (kept int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·sift(SB), NOSPLIT, $0-104
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·siftGo+0(SB)
 
@@ -703,7 +703,7 @@ l2:
 // func prefetch(first *byte, size int)
 // Requires: AVX, MMX+
 TEXT ·prefetch(SB), NOSPLIT, $0-16
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·prefetchGo+0(SB)
 
@@ -728,7 +728,7 @@ l2:
 // func measure(squares []byte, rows []byte, shared bool, rulers []byte, manhattan int)
 // Requires: AVX, FMA3
 TEXT ·measure(SB), NOSPLIT, $0-88
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·measureGo+0(SB)
 
@@ -993,7 +993,7 @@ GLOBL x7fffffffffffffff<>(SB), RODATA|NOPTR, $32
 // func survey(squares []byte, r *byte)
 // Requires: AVX, AVX2
 TEXT ·survey(SB), NOSPLIT, $0-32
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·surveyGo+0(SB)
 
@@ -1087,7 +1087,7 @@ GLOBL x7ff0000000000000<>(SB), RODATA|NOPTR, $32
 // func selectRank(squares []byte, rank *byte, r *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·selectRank(SB), NOSPLIT, $0-40
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·selectRankGo+0(SB)
 
@@ -1217,7 +1217,7 @@ GLOBL x3ff0000000000000<>(SB), RODATA|NOPTR, $32
 // func keepBetween(between []byte, squares []byte, low *byte, high *byte, under *byte) (kept int)
 // Requires: AVX, AVX2
 TEXT ·keepBetween(SB), NOSPLIT, $0-80
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·keepBetweenGo+0(SB)
 
@@ -1298,7 +1298,7 @@ l4:
 // func keepSlots(squares []byte, keptRows []byte, rows []byte, edge *byte) (kept int)
 // Requires: AVX
 TEXT ·keepSlots(SB), NOSPLIT, $0-88
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·keepSlotsGo+0(SB)
 
@@ -1390,7 +1390,7 @@ l4:
 // func taper(weights []byte, squares []byte, shape int, inverse *byte, edge *byte, largest *byte)
 // Requires: AVX
 TEXT ·taper(SB), NOSPLIT, $0-80
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·taperGo+0(SB)
 
@@ -1587,7 +1587,7 @@ l1:
 // func decay(weights []byte, values []byte, start *byte, rate *byte, edge *byte, sumOfSquares *byte)
 // Requires: AVX, AVX2, FMA3
 TEXT ·decay(SB), NOSPLIT, $0-80
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·decayGo+0(SB)
 
@@ -1905,7 +1905,7 @@ GLOBL x3fe62e42fefa3a19<>(SB), RODATA|NOPTR, $32
 // func addExponents(exponents []byte, squares []byte, inverse *byte, root bool)
 // Requires: AVX
 TEXT ·addExponents(SB), NOSPLIT, $0-57
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·addExponentsGo+0(SB)
 
@@ -1967,7 +1967,7 @@ GLOBL x3fe0000000000000<>(SB), RODATA|NOPTR, $32
 // func leastWeighted(exponents []byte, weights []byte, least *byte)
 // Requires: AVX
 TEXT ·leastWeighted(SB), NOSPLIT, $0-56
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·leastWeightedGo+0(SB)
 
@@ -2016,7 +2016,7 @@ l4:
 // func multiply(weights []byte, factors []byte, largest *byte)
 // Requires: AVX
 TEXT ·multiply(SB), NOSPLIT, $0-56
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·multiplyGo+0(SB)
 
@@ -2067,7 +2067,7 @@ l4:
 // func trim(weights []byte, largest *byte, negligible float64, sumOfSquares *byte)
 // Requires: AVX, FMA3
 TEXT ·trim(SB), NOSPLIT, $0-48
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·trimGo+0(SB)
 
@@ -2139,7 +2139,7 @@ l4:
 // func arcs(squares []byte, halvings int, series []byte)
 // Requires: AVX, FMA3
 TEXT ·arcs(SB), NOSPLIT, $0-56
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·arcsGo+0(SB)
 
@@ -2292,7 +2292,7 @@ GLOBL x4010000000000000<>(SB), RODATA|NOPTR, $32
 // func gather(to []byte, stride int, rows []byte, shared bool, rulers []byte)
 // Requires: AVX
 TEXT ·gather(SB), NOSPLIT, $0-88
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·gatherGo+0(SB)
 
@@ -2429,7 +2429,7 @@ l1:
 // func dots(sums []byte, weights []byte, rows []byte, shared bool, columns [][]byte)
 // Requires: AVX, FMA3
 TEXT ·dots(SB), NOSPLIT, $0-104
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·dotsGo+0(SB)
 
@@ -2679,7 +2679,7 @@ l1:
 // func sumPlane(moments []byte, weights []byte, rows []byte, shared bool, rulers []byte, degree int)
 // Requires: AVX, FMA3
 TEXT ·sumPlane(SB), NOSPLIT, $0-112
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·sumPlaneGo+0(SB)
 
@@ -3632,7 +3632,7 @@ l1:
 // func expand(design []byte, stride int, slots int, products []byte)
 // Requires: AVX
 TEXT ·expand(SB), NOSPLIT, $0-64
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·expandGo+0(SB)
 
@@ -3708,7 +3708,7 @@ l2:
 // func accumulate(moments []byte, design []byte, stride int, weights []byte, strips []byte)
 // Requires: AVX, FMA3
 TEXT ·accumulate(SB), NOSPLIT, $0-104
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·accumulateGo+0(SB)
 
@@ -4567,7 +4567,7 @@ l2:
 // func evaluate(values []byte, design []byte, stride int, weights []byte, coefficients []byte, sumOfSquares *byte)
 // Requires: AVX, FMA3
 TEXT ·evaluate(SB), NOSPLIT, $0-112
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·evaluateGo+0(SB)
 
@@ -4676,7 +4676,7 @@ l6:
 // func spin(turns int, sum *byte)
 // Requires: AVX, FMA3
 TEXT ·spin(SB), NOSPLIT, $0-16
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·spinGo+0(SB)
 
@@ -4735,7 +4735,7 @@ l2:
 // func factorise(s *byte)
 // Requires: AVX, FMA3
 TEXT ·factorise(SB), NOSPLIT, $0-8
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·factoriseGo+0(SB)
 
@@ -4933,7 +4933,7 @@ l2:
 // func substitute(s *byte, x []byte)
 // Requires: AVX, FMA3
 TEXT ·substitute(SB), NOSPLIT, $0-32
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·substituteGo+0(SB)
 
@@ -5016,7 +5016,7 @@ GLOBL x0000000000000000<>(SB), RODATA|NOPTR, $32
 // func correlate(values []byte, squares []byte, correlation int, rate float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·correlate(SB), NOSPLIT, $0-64
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·correlateGo+0(SB)
 
@@ -5723,7 +5723,7 @@ GLOBL x3fd5555555555555<>(SB), RODATA|NOPTR, $32
 // func gatherScaled(offsets []byte, rows []byte, shared bool, rulers []byte)
 // Requires: AVX
 TEXT ·gatherScaled(SB), NOSPLIT, $0-80
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·gatherScaledGo+0(SB)
 
@@ -5825,7 +5825,7 @@ l1:
 // func pairSquares(matrix []byte, blocks int, points []byte, axes int, costs []byte)
 // Requires: AVX, FMA3
 TEXT ·pairSquares(SB), NOSPLIT, $0-88
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·pairSquaresGo+0(SB)
 
@@ -5964,7 +5964,7 @@ l2:
 // func copyPairs(matrix []byte, table []byte, stride int, places []byte, common int)
 // Requires: AVX
 TEXT ·copyPairs(SB), NOSPLIT, $0-88
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·copyPairsGo+0(SB)
 
@@ -6367,7 +6367,7 @@ l6:
 // func setDiagonal(matrix []byte, squares []byte, weights []byte, t *byte)
 // Requires: AVX, FMA3
 TEXT ·setDiagonal(SB), NOSPLIT, $0-80
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·setDiagonalGo+0(SB)
 
@@ -6469,7 +6469,7 @@ GLOBL x3c9cd2b297d889bc<>(SB), RODATA|NOPTR, $32
 // func cholesky(matrix []byte, blocks int)
 // Requires: AVX, FMA3
 TEXT ·cholesky(SB), NOSPLIT, $0-32
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·choleskyGo+0(SB)
 
@@ -6686,7 +6686,7 @@ l2:
 // func solveLower(matrix []byte, x []byte)
 // Requires: AVX, FMA3
 TEXT ·solveLower(SB), NOSPLIT, $0-48
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·solveLowerGo+0(SB)
 
@@ -6765,7 +6765,7 @@ l2:
 // func solveUpper(matrix []byte, x []byte)
 // Requires: AVX, FMA3
 TEXT ·solveUpper(SB), NOSPLIT, $0-48
-	CMPB ·useAVX2+0(SB), $0x00
+	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·solveUpperGo+0(SB)
 

@@ -1,0 +1,73 @@
+//go:build !noasm
+
+package cpu
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/gclpr/gclpr/solver/conformance"
+)
+
+// NEON and the twins sum in different orders, so equal bits would mean that NEON never ran.
+func TestNEONRuns(t *testing.T) {
+	require.True(t, Vectorised())
+	for _, name := range []string{"grid", "kriging grid"} {
+		w := recipeNamed(name).make(4000)
+		neon := w.solve(t, 1)[0].Value
+		withoutAssembly(func() {
+			plain := w.solve(t, 1)[0].Value
+			assert.InDeltaSlice(t, plain, neon, conformance.WellConditionedTolerance, name)
+			assert.NotEqual(t, plain, neon, name)
+		})
+	}
+}
+
+// countedWorkloads has sizes whose every instruction an emulator can log.
+var countedWorkloads = []struct {
+	name   string
+	shrink int
+}{
+	{"grid", 1000}, {"no context", 250}, {"dense", 100}, {"tuning quadratic", 1000}, {"every output", 200},
+	{"kriging grid", 4000}, {"kriging left out", 500},
+}
+
+// These two show in an emulator's trace, around what is to be counted.
+
+//go:noinline
+func beginCount() {}
+
+//go:noinline
+func endCount() {}
+
+// BenchmarkInstructions is the program that count_arm64.sh traces. It writes
+// the name of each workload to the file GCLPR_COUNTED, and solves it with NEON
+// and then with the twins.
+func BenchmarkInstructions(b *testing.B) {
+	var names []byte
+	for _, counted := range countedWorkloads {
+		names = append(names, counted.name+"\n"...)
+	}
+	if path := os.Getenv("GCLPR_COUNTED"); path != "" {
+		require.NoError(b, os.WriteFile(path, names, 0o600))
+	}
+	for _, counted := range countedWorkloads {
+		w := recipeNamed(counted.name).make(counted.shrink)
+		engine, err := Backend{Threads: 1}.Open(&w.Problem)
+		require.NoError(b, err)
+		var values [][]float64
+		solve := func() {
+			beginCount()
+			results, err := engine.Solve(b.Context(), w.batches[0], w.want, w.smoothers...)
+			endCount()
+			require.NoError(b, err)
+			values = append(values, results[0].Value)
+		}
+		solve()
+		withoutAssembly(solve)
+		require.InDeltaSlice(b, values[0], values[1], conformance.AnyWindowTolerance)
+	}
+}
