@@ -3,7 +3,7 @@
 package cpu
 
 import (
-	"os"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,21 +43,14 @@ func beginCount() {}
 //go:noinline
 func endCount() {}
 
-// BenchmarkInstructions is the program that count_arm64.sh traces. It writes
-// the name of each workload to the file GCLPR_COUNTED, and solves it with NEON
-// and then with the twins.
+// BenchmarkInstructions is the program that count_arm64.sh traces. It solves
+// each workload with NEON, and then with the twins.
 func BenchmarkInstructions(b *testing.B) {
-	var names []byte
-	for _, counted := range countedWorkloads {
-		names = append(names, counted.name+"\n"...)
-	}
-	if path := os.Getenv("GCLPR_COUNTED"); path != "" {
-		require.NoError(b, os.WriteFile(path, names, 0o600))
-	}
 	for _, counted := range countedWorkloads {
 		w := recipeNamed(counted.name).make(counted.shrink)
 		engine, err := Backend{Threads: 1}.Open(&w.Problem)
 		require.NoError(b, err)
+		fmt.Println("workload:", counted.name)
 		var values [][]float64
 		solve := func() {
 			beginCount()
