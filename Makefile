@@ -2,7 +2,7 @@ GO ?= go
 export GCLPR_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gclpr
 LINT_BIN := $(GCLPR_CACHE)/lint/bin
 
-.PHONY: demo test lint generated portable clean
+.PHONY: demo test race lint generated portable clean
 
 demo:
 	$(GO) run ./cmd/gclpr demo -o demo
@@ -13,6 +13,10 @@ test:
 	@command -v gdalinfo >/dev/null || echo 'GDAL is not installed: the tests against it will be skipped.'
 	$(GO) test ./...
 	$(GO) test -tags noasm ./cpu/... ./regimes/...
+
+# The library and the engine under the race detector, without the slow tests on public data.
+race:
+	GCLPR_DATA= $(GO) test -race -short $$($(GO) list -deps . | grep "^$$($(GO) list -m)")
 
 lint: $(LINT_BIN)/golangci-lint
 	$(GO) vet ./...

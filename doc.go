@@ -1,8 +1,49 @@
-// Package gclpr is context-aware local polynomial regression.
+// Package gclpr predicts a number at new places from scattered observations.
 //
-// At each query it fits a small polynomial in some features, weighting the
-// observations by nearness in those features and in contexts: geography,
-// categories, networks. [Fit] turns a [Table] and a [Spec] into a [Model],
-// tuning every setting that the spec leaves out. [Model.Predict] answers one
-// table of queries, and [Model.Open] a stream of tables or grid tiles.
+// At each query it fits a small model to the observations near it. Features are
+// that model's variables. Contexts only say what is near: geography, a
+// category, a time of day, paths in a network, or a distance of your own.
+//
+// # Fitting
+//
+// Data is a [Table] of named columns, in which NaN and "" are missing. A [Spec]
+// names the targets, features and contexts, and [Fit] tunes every setting that
+// it leaves out:
+//
+//	spec := gclpr.Spec{
+//		Targets:  []string{"price"},
+//		Features: []string{"area"},
+//		Contexts: []gclpr.Context{{Kind: kernels.Geo{}, Columns: []string{"lon", "lat"}}},
+//	}
+//	model, err := gclpr.Fit(ctx, data, spec, gclpr.Options{})
+//
+// [Model.Spec] returns the spec with the chosen settings filled in, and
+// [Model.Summary] the errors on held-out rows. Tuning saw those rows, so for
+// unbiased figures [CrossValidate] repeats the whole fit in each fold.
+//
+// # Predicting
+//
+// [Model.Predict] answers one table of queries. Each gets a value and a [Status],
+// and any [Output] that is asked for, such as an [Interval] or a [Gradient]. No
+// query stops a run: one that cannot be answered has a status that says why.
+//
+// For many batches, [Model.Open] builds the index once. Its [Predictor] takes
+// tables, or map tiles as a [Lattice], which is faster.
+//
+// # Reading and keeping a model
+//
+// [Model.Explain] shows what made a prediction, and [Model.Curves] how much each
+// setting matters. [Model.Save] writes a file that [Load] reads in every later
+// release. It holds the training rows.
+//
+// # Running
+//
+// [Options] choose the CPU or GPUs, and take notices and progress. They change
+// no result beyond rounding. A context.Context stops any long call. A [Model]
+// never changes, and it and a Predictor are safe to share between goroutines.
+//
+// A wrong call returns a [*SettingError], and an impossible cell a [*ValueError].
+//
+// Many types here are defined in an internal package, whose documentation has
+// each field: go doc github.com/gclpr/gclpr/internal/config.Spec.
 package gclpr

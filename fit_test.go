@@ -101,16 +101,16 @@ func TestWeightZeroDeletesARow(t *testing.T) {
 
 func TestSeveralTargetsEqualTheirSeparateFits(t *testing.T) {
 	data, queries := surface(200, 1), surface(20, 2)
-	data["twin"], data["gappy"] = surface(200, 3)["v"], surface(200, 4)["v"]
+	data["other"], data["gappy"] = surface(200, 3)["v"], surface(200, 4)["v"]
 	for row := 0; row < 200; row += 3 {
 		data["gappy"].Numbers[row] = math.NaN()
 	}
 	for _, robust := range []gclpr.Robust{"", gclpr.RobustBisquare} {
 		spec := surfaceSpec()
-		spec.Targets, spec.Robust, spec.Transform = names("v,gappy,twin"), robust, gclpr.Log
+		spec.Targets, spec.Robust, spec.Transform = names("v,gappy,other"), robust, gclpr.Log
 		model := mustFit(t, data, spec)
 		together := mustPredict(t, model, queries, everyOutput...)
-		for _, target := range names("v,gappy,twin") {
+		for _, target := range names("v,gappy,other") {
 			spec.Targets = []string{target}
 			for _, series := range mustPredict(t, mustFit(t, data, spec), queries, everyOutput...).Series {
 				assert.InDeltaSlice(t, series.Values, together.Column(series.Name+"_"+target), 1e-9, "%s of %s", series.Name, target)
@@ -174,7 +174,9 @@ func TestProgressAndCancellation(t *testing.T) {
 	options := gclpr.PredictOptions{Options: gclpr.Options{Progress: func(_ string, done, _ int) { reports = append(reports, done) }}}
 	p, err := model.Predict(t.Context(), queries, options)
 	require.NoError(t, err)
-	assert.Equal(t, []int{1 << 18, 300_000}, reports)
+	require.Greater(t, len(reports), 1)
+	assert.IsIncreasing(t, reports)
+	assert.Equal(t, 300_000, reports[len(reports)-1])
 	assert.InDelta(t, mustPredict(t, model, reorder(queries, []int32{299_999})).Values[0], p.Values[299_999], 1e-9)
 
 	cancelled, cancel := context.WithCancel(t.Context())

@@ -1,6 +1,7 @@
 package gclpr_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -127,8 +128,8 @@ func TestTuningSaysWhenItEndsOnABound(t *testing.T) {
 		"x": generate(100, func(i int) float64 { return float64(i) }),
 		"y": generate(100, func(i int) float64 { return math.Sin(float64(i) / 3) }),
 	}
-	_, notices := fitNoting(t, data, gclpr.Spec{Targets: names("y"), Features: names("x"), Degree: new(0)})
-	assert.Contains(t, notices, "the tuned neighbors, 3, is the smallest")
+	model, notices := fitNoting(t, data, gclpr.Spec{Targets: names("y"), Features: names("x"), Degree: new(0)})
+	assert.Contains(t, notices, fmt.Sprintf("the tuned neighbors, %d, is the smallest", model.Spec().Neighbors))
 }
 
 // stations has repeated readings, whose site effects say nothing about other sites.

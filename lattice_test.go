@@ -52,11 +52,19 @@ func TestALatticeEqualsItsCells(t *testing.T) {
 	assert.ErrorContains(t, err, `needs "kind"`)
 }
 
-func TestMaxDistanceIsInKilometresOnAGeoContext(t *testing.T) {
+func TestMaxDistanceIsInKilometresOnLongitudeAndLatitude(t *testing.T) {
+	network := &kernels.Snapped{
+		Graph: kernels.Graph{From: names("a"), To: names("b")},
+		Nodes: names("a,b"), Longitudes: []float64{-122.3, -121.9}, Latitudes: []float64{37.4, 37.6}, Within: 1000,
+	}
+	for _, kind := range []kernels.Kind{kernels.Geo{}, network} {
+		t.Run(kind.Name(), func(t *testing.T) { checkMaxDistance(t, kind) })
+	}
+}
+
+func checkMaxDistance(t *testing.T, kind kernels.Kind) {
 	data := readCSV(t, "testdata/oracles/train.csv")
-	model := mustFit(t, data, gclpr.Spec{
-		Targets: names("y"), NoTune: true, Contexts: []gclpr.Context{{Kind: kernels.Geo{}, Columns: names("lon,lat")}},
-	})
+	model := mustFit(t, data, gclpr.Spec{Targets: names("y"), NoTune: true, Contexts: []gclpr.Context{{Kind: kind, Columns: names("lon,lat")}}})
 	l, cells := latticeOver(-123.3, 37.9, 0.012, 100, 37)
 	l.MaxDistance = 30
 	got, err := predictLattice(t, model, l)

@@ -3,6 +3,7 @@ package gclpr_test
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"math"
 	"os"
 	"slices"
@@ -90,6 +91,23 @@ func TestReleasedModelsStillOpen(t *testing.T) {
 			require.Len(t, got.Column(column), want.Len(), column)
 			assert.InDeltaSlice(t, want.Numbers, got.Column(column), 1e-7, "%s of %s", column, name)
 		}
+	}
+}
+
+func TestReleasedModelsSurviveSavingInTodaysFormat(t *testing.T) {
+	queries := readCSV(t, "testdata/oracles/queries.csv")
+	for _, name := range releasedModels {
+		file, err := os.ReadFile("testdata/models/" + name + ".gclpr")
+		require.NoError(t, err)
+		released, err := gclpr.Load(bytes.NewReader(file))
+		require.NoError(t, err)
+		assert.Equal(t, fmt.Sprintf("%x", file[len(file)-sha256.Size:]), released.Fingerprint())
+		assert.EqualValues(t, gclpr.FormatVersion, saved(t, released)[8])
+
+		migrated := reloaded(t, released)
+		assert.Equal(t, released.Spec(), migrated.Spec(), name)
+		assert.Equal(t, saved(t, released), saved(t, migrated), name)
+		assert.InDeltaSlice(t, mustPredict(t, released, queries).Values, mustPredict(t, migrated, queries).Values, 0, name)
 	}
 }
 

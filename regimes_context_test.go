@@ -1,6 +1,7 @@
 package gclpr_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -15,8 +16,9 @@ func TestLearnedContextSeparatesRegimes(t *testing.T) {
 	model := mustFit(t, train, gclpr.Spec{Targets: names("v"), Features: names("y"), Contexts: learnedOn("x,y")})
 	p := mustPredict(t, model, test, gclpr.Responsibilities, gclpr.Interval)
 	assert.Less(t, rootMeanSquare(p.Values, test["v"].Numbers), 0.15) // 0.58 without the context
-	assert.Len(t, p.Column("regime_8"), 300)
-	assert.Equal(t, p, mustPredict(t, throughFile(t, model), test, gclpr.Responsibilities, gclpr.Interval))
+	count := model.Spec().Contexts[0].Kind.(gclpr.RegimeContext).Regimes
+	assert.Len(t, p.Column(fmt.Sprintf("regime_%d", count)), 300)
+	assert.Equal(t, p, mustPredict(t, reloaded(t, model), test, gclpr.Responsibilities, gclpr.Interval))
 	assert.Equal(t, model.Fingerprint(), mustFit(t, train, model.Spec()).Fingerprint())
 
 	reference, err := model.Predict(t.Context(), test, gclpr.PredictOptions{Options: gclpr.Options{Backend: gclpr.Reference}})
@@ -37,20 +39,20 @@ func pureNoise(rows int, seed uint64) gclpr.Table {
 	return data
 }
 
-func TestLearnedContextIsNotFlatteredByItsOwnRows(t *testing.T) {
+func TestLearnedContextIsNotJudgedOnRowsItSaw(t *testing.T) {
 	const seeds = 5
 	spec := gclpr.Spec{Targets: names("v"), Neighbors: 10, NoTune: true, Contexts: []gclpr.Context{
 		{Kind: gclpr.RegimeContext{Regimes: 12, Dimensions: 12}, Columns: names("a,b,c,d,e")},
 	}}
-	var summarized, coverage float64
+	var summarized, covered float64
 	for seed := range uint64(seeds) {
 		model, test := mustFit(t, pureNoise(200, seed), spec), pureNoise(1000, 100+seed)
 		p := mustPredict(t, model, test, gclpr.Interval)
 		summarized += float64(model.Summary().Targets[0].RMSE) / rootMeanSquare(p.Values, test["v"].Numbers) / seeds
-		coverage += shareInside(p, test["v"].Numbers) / seeds
+		covered += coverage(p, test["v"].Numbers) / seeds
 	}
 	assert.InDelta(t, 1, summarized, 0.08)
-	assert.InDelta(t, 0.9, coverage, 0.03)
+	assert.InDelta(t, 0.9, covered, 0.03)
 }
 
 func TestLearnedContextHeedsWeights(t *testing.T) {

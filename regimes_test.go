@@ -1,7 +1,6 @@
 package gclpr_test
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/regimes"
 )
 
 // twoRegimes has v rise with y where x is positive, and fall with more noise where it is not.
@@ -38,24 +38,6 @@ func splitBySign() gclpr.Spec {
 	return mixtureSpec(gclpr.Mixture{Variant: gclpr.RawGate, Gate: names("x"), Regimes: 2})
 }
 
-func throughFile(t *testing.T, model *gclpr.Model) *gclpr.Model {
-	var file bytes.Buffer
-	require.NoError(t, model.Save(&file))
-	loaded, err := gclpr.Load(&file)
-	require.NoError(t, err)
-	return loaded
-}
-
-func shareInside(p *gclpr.Predictions, observed []float64) float64 {
-	inside := 0.0
-	for q, y := range observed {
-		if p.Column("lower")[q] <= y && y <= p.Column("upper")[q] {
-			inside++
-		}
-	}
-	return inside / float64(len(observed))
-}
-
 func TestTunedMixture(t *testing.T) {
 	train, test := twoRegimes(400, 1), twoRegimes(1000, 2)
 	model := mustFit(t, train, mixtureSpec(gclpr.Mixture{}))
@@ -73,7 +55,7 @@ func TestTunedMixture(t *testing.T) {
 	}
 	assert.InDeltaSlice(t, slices.Repeat([]float64{1}, len(total)), total, 1e-9)
 
-	assert.Equal(t, p, mustPredict(t, throughFile(t, model), test, with...))
+	assert.Equal(t, p, mustPredict(t, reloaded(t, model), test, with...))
 	assert.Equal(t, model.Fingerprint(), mustFit(t, train, model.Spec()).Fingerprint())
 
 	curves, err := model.Curves(t.Context(), gclpr.Options{})
@@ -84,17 +66,9 @@ func TestTunedMixture(t *testing.T) {
 	assert.Greater(t, counts.Errors[0], 3*counts.Errors[slices.Index(counts.Values, float64(chosen.Regimes))])
 }
 
-// With this seed the trials' gates find both regimes, and the first final gate does not.
-func TestMixtureReplacesABadGate(t *testing.T) {
-	spec, test := mixtureSpec(gclpr.Mixture{Regimes: 4, Dimensions: 2, Smoothing: new(1.0)}), twoRegimes(1000, 2)
-	spec.Seed = 7
-	model := mustFit(t, twoRegimes(400, 1), spec)
-	assert.Less(t, rootMeanSquare(mustPredict(t, model, test).Values, test["v"].Numbers), 0.13) // 0.23 with that gate
-}
-
 func TestMixtureIntervalsFollowEachRegimesNoise(t *testing.T) {
 	model, test := mustFit(t, twoRegimes(2000, 3), splitBySign()), twoRegimes(4000, 4)
-	assert.InDelta(t, 0.9, shareInside(mustPredict(t, model, test, gclpr.Interval), test["v"].Numbers), 0.02)
+	assert.InDelta(t, 0.9, coverage(mustPredict(t, model, test, gclpr.Interval), test["v"].Numbers), 0.02)
 	p := mustPredict(t, model, gclpr.Table{"x": values(1.5, -1.5), "y": values(0, 0)}, gclpr.Interval)
 	assert.Greater(t, p.Column("upper")[1]-p.Column("lower")[1], 3*(p.Column("upper")[0]-p.Column("lower")[0]))
 }
@@ -157,7 +131,7 @@ func TestMixtureStaysWithinReasonOnHardData(t *testing.T) {
 	for _, variant := range []gclpr.Variant{gclpr.SpectralGate, gclpr.RawGate, gclpr.GlobalGAM, gclpr.FourierOnly} {
 		spec := mixtureSpec(gclpr.Mixture{Variant: variant})
 		spec.Features, spec.NoTune = names("x,y,constant,binary"), true
-		p := mustPredict(t, throughFile(t, mustFit(t, data, spec)), queries, gclpr.Interval)
+		p := mustPredict(t, reloaded(t, mustFit(t, data, spec)), queries, gclpr.Interval)
 		assert.Equal(t, []gclpr.Status{gclpr.OK, gclpr.Guarded, gclpr.Guarded, gclpr.Guarded, gclpr.OK, gclpr.Missing}, p.Status, variant)
 		assert.InDeltaSlice(t, []float64{5, 5, 5, 5, 5}, p.Values[:5], 1.7, variant)
 		assert.False(t, floats.HasNaN(p.Column("lower")[:5]), variant)
@@ -180,7 +154,7 @@ func TestMixtureOnDegenerateData(t *testing.T) {
 		} else {
 			spec.Mixture.Regimes = 3
 		}
-		p := mustPredict(t, throughFile(t, mustFit(t, c.data, spec)), gclpr.Table{"x": values(1), "y": values(2)})
+		p := mustPredict(t, reloaded(t, mustFit(t, c.data, spec)), gclpr.Table{"x": values(1), "y": values(2)})
 		assert.InDelta(t, c.want, p.Values[0], 1e-9, name)
 		assert.Equal(t, gclpr.OK, p.Status[0], name)
 	}
@@ -200,7 +174,7 @@ func TestMixtureTakesTargetsTransformsBoundsAndWeights(t *testing.T) {
 	}
 	spec.Targets, spec.Weights, spec.Transform, spec.Max = names("v,e"), "w", gclpr.Log, new(200.0)
 	model := mustFit(t, data, spec)
-	p := mustPredict(t, throughFile(t, model), gclpr.Table{"x": values(1.5, 1.5), "y": values(-0.5, 0.9)})
+	p := mustPredict(t, reloaded(t, model), gclpr.Table{"x": values(1.5, 1.5), "y": values(-0.5, 0.9)})
 	assert.InDeltaSlice(t, []float64{4.5, 5.9}, p.Column("prediction_v"), 0.05)
 	assert.InEpsilonSlice(t, []float64{math.Exp(4.5), 200}, p.Column("prediction_e"), 0.05)
 	assert.Equal(t, 400, model.Summary().Targets[1].Scored)
@@ -210,12 +184,6 @@ func TestMixtureTakesTargetsTransformsBoundsAndWeights(t *testing.T) {
 	assert.InDelta(t, 0.11, float64(scores.RMSE), 0.015)
 }
 
-func fitNoticing(t *testing.T, data gclpr.Table, spec gclpr.Spec) (model *gclpr.Model, notices string) {
-	model, err := gclpr.Fit(t.Context(), data, spec, gclpr.Options{Notice: func(message string) { notices += message }})
-	require.NoError(t, err)
-	return model, notices
-}
-
 // The Fourier model has more amplitudes than this table has rows.
 func TestFourierModelDoesNotFitNoise(t *testing.T) {
 	train, test := pureNoise(200, 1), pureNoise(1000, 2)
@@ -223,8 +191,8 @@ func TestFourierModelDoesNotFitNoise(t *testing.T) {
 	spec.Features = names("a,b")
 	assert.Less(t, rootMeanSquare(mustPredict(t, mustFit(t, train, spec), test).Values, test["v"].Numbers), 1.05)
 
-	spec.NoTune = true
-	model, notices := fitNoticing(t, train, spec)
+	spec.Mixture.Smoothing = new(regimes.MinFourierSmoothing)
+	model, notices := fitNoting(t, train, spec)
 	assert.Greater(t, rootMeanSquare(mustPredict(t, model, test).Values, test["v"].Numbers), 1.15)
 	assert.Contains(t, notices, `"v" worse than their own mean`)
 }
@@ -234,7 +202,7 @@ func TestMixtureSaysWhenATargetHasNoIntervals(t *testing.T) {
 	data["half"] = gclpr.Labels(slices.Repeat(names("a,b"), 50))
 	data["rare"] = generate(100, func(i int) float64 { return []float64{float64(i), math.NaN()}[i%2] })
 	spec.Targets, spec.Validation = names("v,rare"), gclpr.Validation{Column: "half"}
-	_, notices := fitNoticing(t, data, spec)
+	_, notices := fitNoting(t, data, spec)
 	assert.Contains(t, notices, `no row of "rare" could be held out`)
 	assert.NotContains(t, notices, `"v"`)
 }

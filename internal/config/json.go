@@ -79,7 +79,7 @@ func (c Context) MarshalJSON() ([]byte, error) {
 	}
 	description, err := json.Marshal(c.Kind)
 	if err = cmp.Or(err, kernels.Registered(c.Kind.Name())); err != nil {
-		return nil, err
+		return nil, setting.Errorf("%v", err)
 	}
 	return json.Marshal(contextJSON{c.Kind.Name(), description, c.Columns, (*Figure)(c.Scale), c.Kernel})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -44,7 +45,7 @@ type savedState struct {
 func encode(c Contents) (text []byte, arrays [][]float64, err error) {
 	for _, held := range c.Spec.Contexts {
 		if err := kernels.Registered(held.Kind.Name()); err != nil {
-			return nil, nil, err
+			return nil, nil, setting.Errorf("%v", err)
 		}
 	}
 	h := header{described: described{Spec: c.Spec, Summary: c.Summary, Dropped: c.Dropped, Levels: map[string][]string{}}}
