@@ -16,7 +16,7 @@ test:
 
 # The library and the engine under the race detector, without the slow tests on public data.
 race:
-	GCLPR_DATA= $(GO) test -race -short $$($(GO) list -deps . | grep "^$$($(GO) list -m)")
+	GCLPR_DATA= $(GO) test -race $$($(GO) list -deps . | grep "^$$($(GO) list -m)")
 
 lint: $(LINT_BIN)/golangci-lint
 	$(GO) vet ./...
@@ -42,3 +42,4 @@ clean:
 	rm -rf bin demo bench/out
 
 include cuda/cuda.mk bench/bench.mk
+-include cpu/arm.mk

@@ -67,22 +67,22 @@ func (p *posterior) update(moments, logDensities *matrix) (logLikelihood float64
 	return logLikelihood + math.Log(product)
 }
 
-// gatekeeper is one thread's means to pass blocks through a gate.
-type gatekeeper struct {
+// gateWorker is one thread's means to pass blocks through a gate.
+type gateWorker struct {
 	*embedder
 	*posterior
 	logDensities, moments *matrix
 }
 
-func (g *Gate) newGatekeeper() *gatekeeper {
-	return &gatekeeper{
+func (g *Gate) newWorker() *gateWorker {
+	return &gateWorker{
 		g.Embedding.newEmbedder(), newPosterior(len(g.Components)),
 		logDensities(g.Components), newMatrix(momentCount(g.Embedding.dimensions()), blockRows),
 	}
 }
 
 // pass finds the responsibilities of some rows, for share to return.
-func (k *gatekeeper) pass(columns [][]float64, first, end int) {
+func (k *gateWorker) pass(columns [][]float64, first, end int) {
 	coordinates := k.embed(columns, first, end)
 	k.moments.cols = end - first
 	k.moments.setMoments(func(j, i int) float64 { return *coordinates.at(j, i) })
@@ -101,14 +101,14 @@ func (m *matrix) setMoments(coordinate func(j, i int) float64) {
 	}
 }
 
-func (k *gatekeeper) share(i, regime int) float64 {
+func (k *gateWorker) share(i, regime int) float64 {
 	if share := *k.shares.at(i, regime); share >= negligibleShare {
 		return share
 	}
 	return 0
 }
 
-func (k *gatekeeper) copyShares(columns [][]float64, first, end int) {
+func (k *gateWorker) copyShares(columns [][]float64, first, end int) {
 	for regime, column := range columns {
 		for i := range end - first {
 			column[first+i] = k.share(i, regime)
@@ -121,7 +121,7 @@ func (g *Gate) Responsibilities(ctx context.Context, columns [][]float64, thread
 	rows := len(columns[0])
 	shares := newColumns(len(g.Components), rows)
 	return shares, parallel.Workers(ctx, threads, blocksOf(rows), func() func(int) {
-		k := g.newGatekeeper()
+		k := g.newWorker()
 		return func(block int) {
 			first, end := blockBounds(block, rows)
 			k.pass(columns, first, end)

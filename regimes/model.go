@@ -55,7 +55,7 @@ func (m *Model) Predict(ctx context.Context, in Inputs, detail Detail, threads i
 	}
 	b := newBasis(m.Knots)
 	return p, parallel.Workers(ctx, threads, blocksOf(rows), func() func(int) {
-		k, spans := m.Gate.newGatekeeper(), make([]span, len(b.splines))
+		k, spans := m.Gate.newWorker(), make([]span, len(b.splines))
 		return func(block int) {
 			first, end := blockBounds(block, rows)
 			k.pass(in.Gate, first, end)

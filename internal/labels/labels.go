@@ -63,8 +63,8 @@ func NoteUnlisted(spec gclpr.Spec, data gclpr.Table, noticef func(string, ...any
 	}
 }
 
-// NoteTwins tells of labels that differ only in letter case.
-func NoteTwins(spec gclpr.Spec, data gclpr.Table, noticef func(string, ...any)) {
+// NoteCaseVariants tells of labels that differ only in letter case.
+func NoteCaseVariants(spec gclpr.Spec, data gclpr.Table, noticef func(string, ...any)) {
 	for _, input := range spec.TrainingInputs() {
 		firstSpelling := map[string]string{}
 		for _, label := range data[input.Name].Labels {

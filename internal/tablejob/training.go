@@ -37,7 +37,7 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 		return result, err
 	}
 	labels.NoteUnlisted(spec, data.Columns, source.Reading.Noticef)
-	labels.NoteTwins(spec, data.Columns, source.Reading.Noticef)
+	labels.NoteCaseVariants(spec, data.Columns, source.Reading.Noticef)
 	maps.Copy(data.Metadata, spec.Metadata)
 	if data.Points != nil && source.Axes != nil {
 		pair, _ := json.Marshal(data.Points) // strings always marshal
