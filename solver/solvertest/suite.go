@@ -28,6 +28,7 @@ func Run(t *testing.T, backend solver.Backend, reference solver.Inspector) {
 	t.Run("batches", func(t *testing.T) { testBatches(t, backend) })
 	t.Run("random", func(t *testing.T) { testRandom(t, backend, reference, conformance.Random, seedCount(t)) })
 	t.Run("reuse", func(t *testing.T) { testReuse(t, backend, reference) })
+	t.Run("kriging/oracles", func(t *testing.T) { testKrigingOracles(t, backend) })
 	t.Run("kriging/properties", func(t *testing.T) { testKrigingProperties(t, backend) })
 	t.Run("kriging/random", func(t *testing.T) { testRandom(t, backend, reference, conformance.RandomKriging, seedCount(t)/2) })
 	for _, c := range conformance.Shapes() {
