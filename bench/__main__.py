@@ -1,4 +1,4 @@
-"""Runs a suite of benchmarks into bench/out, or publishes the stored results in the manual."""
+"""Runs suites of benchmarks into bench/out, or publishes the stored results in the manual."""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import accuracy, extras, plot, speed, tables
+from . import accuracy, defaults, extras, kriging, plot, speed, tables
 from .harness import OUT, ROOT, Failure, Record, Settings, Unavailable, store, stored
 
 FULL_SIZE = OUT / "results"
@@ -29,6 +29,8 @@ class Suite:
 
 SUITES = {
     "speed": Suite(speed.BENCHMARKS, tables.speed, "speed.md"),
+    "kriging": Suite(kriging.BENCHMARKS, tables.kriging, "speed.md"),
+    "defaults": Suite(defaults.BENCHMARKS, tables.defaults, "speed.md"),
     "extras": Suite(extras.BENCHMARKS, tables.extras, "speed.md"),
     "accuracy": Suite(accuracy.BENCHMARKS, tables.accuracy, "accuracy.md"),
 }
@@ -57,7 +59,10 @@ def run(name: str, only: list[str], scale: float, repeats: int) -> bool:
     folder = FULL_SIZE if scale == 1 else OUT / f"scale-{scale:g}"
     folder.mkdir(parents=True, exist_ok=True)
     settings = Settings(scale, repeats, folder / name, OUT)
-    outcomes = [attempt(each, suite.benchmarks[each], settings) for each in only or suite.benchmarks]
+    chosen = [each for each in suite.benchmarks if each in only or not only]
+    if not chosen:
+        return True
+    outcomes = [attempt(each, suite.benchmarks[each], settings) for each in chosen]
     records = stored(settings.results, list(suite.benchmarks))
     text = "\n".join(table for table in suite.tables(records).values() if table)
     (folder / f"{name}.json").write_text(json.dumps(records, indent=1) + "\n")
@@ -97,20 +102,22 @@ def publish(name: str) -> bool:
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("suite", choices=[*SUITES, "publish"])
+    parser.add_argument("suites", nargs="+", choices=[*SUITES, "publish"])
     parser.add_argument("--only", default="", metavar="A,B", help="run just these, and keep the others' results")
     parser.add_argument("--scale", type=float, default=1, help="multiply the speed workloads' rows and queries")
     parser.add_argument("--repeats", type=int, default=3, help="take the best of up to so many rounds (default 3)")
     given = parser.parse_args()
-    if given.suite == "publish":
+    if "publish" in given.suites:
         published = [publish(name) for name in SUITES]
         return any(published)
-    only, known = [name for name in given.only.split(",") if name], SUITES[given.suite].benchmarks
+    only = [name for name in given.only.split(",") if name]
+    known = [name for suite in given.suites for name in SUITES[suite].benchmarks]
     if unknown := [name for name in only if name not in known]:
         parser.error(f"no benchmark {unknown[0]}: choose from {', '.join(known)}")
     if not 0 < given.scale <= 100 or given.repeats < 1:
         parser.error("give a --scale above 0 and at most 100, and --repeats of 1 or more")
-    return run(given.suite, only, given.scale, given.repeats)
+    outcomes = [run(suite, only, given.scale, given.repeats) for suite in given.suites]
+    return all(outcomes)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ SMOKE := --scale 0.002 --repeats 1
 .PHONY: bench bench-extras bench-accuracy bench-smoke bench-publish bench-r
 
 bench: $(BENCH_READY) bench-r
-	$(HARNESS) speed $(BENCH)
+	$(HARNESS) speed kriging defaults $(BENCH)
 
 bench-extras: $(BENCH_READY)
 	$(HARNESS) extras $(BENCH)
@@ -21,7 +21,7 @@ bench-publish: $(BENCH_READY)
 
 bench-smoke: $(BENCH_READY)
 	$(BENCH_ENV)/bin/python -m unittest bench.test_harness
-	$(HARNESS) speed $(SMOKE)
+	$(HARNESS) speed kriging defaults $(SMOKE)
 	$(HARNESS) extras $(SMOKE) --only tuning-4,fma-peak,paths-dense,huge-grid,tenfold-dense
 	$(HARNESS) accuracy $(SMOKE) --only sic97
 
@@ -32,5 +32,5 @@ $(BENCH_READY): bench/bench.mk
 
 # Anyone but root is told what to install, when the harness skips R's rows.
 bench-r:
-	@if ! Rscript -e 'library(locfit)' >/dev/null 2>&1 && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
-		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends r-base-core r-cran-locfit; fi
+	@if ! Rscript -e 'library(locfit); library(gstat)' >/dev/null 2>&1 && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends r-base-core r-cran-locfit r-cran-gstat; fi

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from . import datasets, workloads
-from .harness import CORES, Failure, Record, Run, Settings, Unavailable, alternate, execute, gclpr, scaled
+from .harness import CORES, Failure, Record, Run, Settings, alternate, gclpr, go_benchmark, scaled
 from .ours import Fitted, pick
 from .peers import large_trees, timed
 from .speed import BENCHMARKS as MAIN
@@ -53,17 +52,14 @@ def paths(timing: Timing, settings: Settings) -> Record:
 
 def fma_peak(settings: Settings) -> Record:
     """Reads the engine's own benchmark, which knows how many operations its loops take."""
-    command = ["go", "test", "-run", "^$", "-bench", "FMAPeak", "-cpu", 1, "-count", settings.repeats, "./cpu"]
-    output = execute(*command).output
-    peaks, times, shares = (
-        [float(figure) for figure in re.findall(rf"([\d.]+) {unit}", output)]
-        for unit in ("GFLOP/s", "core-ns/pair", "dense-%-of-peak")
-    )
-    if not peaks:
-        raise Unavailable("the FMA peak needs a processor with AVX2 and FMA")
-    best = times.index(min(times))
-    gflops = shares[best] / 100 * peaks[best]
-    return {"table": "peak", "nanoseconds_a_pair": times[best], "gflops": gflops, "peak_gflops": max(peaks)}
+    runs = go_benchmark("FMAPeak", settings.repeats)
+    best = min(runs, key=lambda run: run["core-ns/pair"])
+    return {
+        "table": "peak",
+        "nanoseconds_a_pair": best["core-ns/pair"],
+        "gflops": best["dense-%-of-peak"] / 100 * best["GFLOP/s"],
+        "peak_gflops": max(run["GFLOP/s"] for run in runs),
+    }
 
 
 def huge_grid(settings: Settings) -> Record:

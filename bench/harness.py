@@ -85,6 +85,13 @@ def gclpr(*arguments: object, tags: str = "", cores: int = CORES) -> Finished:
     return execute(program("cmd/gclpr", tags), *arguments, "--backend", "cpu", "--quiet", cores=cores)
 
 
+def go_benchmark(name: str, repeats: int) -> list[dict[str, float]]:
+    """Runs one of the CPU engine's benchmarks on one core, and returns each run's figures by their units."""
+    output = execute("go", "test", "-run", "^$", "-bench", name, "-cpu", 1, "-count", repeats, "./cpu").output
+    lines = [line.split()[2:] for line in output.splitlines() if line.startswith(f"Benchmark{name}")]
+    return [{unit: float(figure) for figure, unit in zip(words[::2], words[1::2], strict=True)} for words in lines]
+
+
 def data_file(name: str) -> Path:
     folder = os.environ.get("GCLPR_DATA")
     if not folder or not (Path(folder) / name).exists():

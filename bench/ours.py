@@ -18,14 +18,17 @@ MOST_CSV_VALUES = 10_000_000
 TOLERANCE = 1e-5
 
 
+def write_csv(columns: Columns, stem: Path) -> Path:
+    path = stem.with_suffix(".csv")
+    pyarrow.csv.write_csv(pyarrow.table(columns), path)
+    return path
+
+
 def write_table(columns: Columns, stem: Path) -> Path:
-    table = pyarrow.table(columns)
-    if table.num_rows * table.num_columns > MOST_CSV_VALUES:
-        path = stem.with_suffix(".parquet")
-        pyarrow.parquet.write_table(table, path, compression="none", use_dictionary=False)
-    else:
-        path = stem.with_suffix(".csv")
-        pyarrow.csv.write_csv(table, path)
+    if sum(len(column) for column in columns.values()) <= MOST_CSV_VALUES:
+        return write_csv(columns, stem)
+    path = stem.with_suffix(".parquet")
+    pyarrow.parquet.write_table(pyarrow.table(columns), path, compression="none", use_dictionary=False)
     return path
 
 
@@ -40,6 +43,16 @@ def probe(picks: Array, tags: str = "", cores: int = CORES, **job: object) -> Ru
     done = execute(program("bench/probe", tags), stdin=text, cores=cores)
     result = json.loads(done.output)
     return Run(result["seconds"], np.array(result["values"], dtype=float), done.peak_bytes)
+
+
+def grid_command(model: Path, side: int, picks: Array, *more: str, tags: str = "", cores: int = CORES) -> Run:
+    """Times the whole of gclpr grid, and reads the values back from its GeoTIFF."""
+    raster = model.with_suffix(".tif")
+    flags = f"--axes a,b --bounds 0,0,1,1 --size {side}x{side}".split()
+    done = gclpr("grid", model, *flags, *more, "-o", raster, tags=tags, cores=cores)
+    values = probe(picks, raster=raster, side=side).values
+    raster.unlink()
+    return Run(done.seconds, values, done.peak_bytes)
 
 
 class Fitted:
@@ -60,13 +73,7 @@ class Fitted:
         return probe(picks, tags, cores, model=self.model, backend="cpu", queries=self.queries, side=self.workload.side)
 
     def command(self, picks: Array, tags: str = "", cores: int = CORES) -> Run:
-        """Times the whole of gclpr grid, and reads the values back from its GeoTIFF."""
-        side, raster = self.workload.side, self.folder / "grid.tif"
-        flags = f"--axes a,b --bounds 0,0,1,1 --size {side}x{side}".split()
-        done = gclpr("grid", self.model, *flags, "-o", raster, tags=tags, cores=cores)
-        values = probe(picks, raster=raster, side=side).values
-        raster.unlink()
-        return Run(done.seconds, values, done.peak_bytes)
+        return grid_command(self.model, self.workload.side, picks, tags=tags, cores=cores)
 
     def check(self, picks: Array, *runs: Run) -> float:
         """Compares runs with the reference back end."""

@@ -17,6 +17,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from .baseline import Baseline, z_order
+from .baseline_kriging import KrigingBaseline
 from .harness import BENCH, CORES, Array, Run, Unavailable, execute
 from .workloads import DENSE_BANDWIDTH, GEO_KM, Columns, Workload
 
@@ -92,12 +93,31 @@ def run_mgwr(w: Workload, sample: Array, _: Path) -> Run:
     return Run(seconds, values[sample].T)
 
 
-def run_r(method: str, w: Workload, sample: Array, scratch: Path) -> Run:
+def run_kriging(w: Workload, sample: Array, _: Path, tapered: bool = True) -> Run:
+    assert w.kriging
+    make = partial(KrigingBaseline, w.matrix(w.data), w.data["y"], w.neighbors, w.kriging, tapered)
+    build, baseline = timed(make)
+    queries = w.matrix(w.at(sample))
+    baseline.predict(queries[:WARM_UP])  # compiles
+    return for_all(w, *timed(lambda: baseline.predict(queries)), build)
+
+
+def r_script(name: str, w: Workload, sample: Array, scratch: Path, *arguments: object) -> Array:
     np.column_stack([w.matrix(w.data), w.data["y"]]).tofile(scratch / "data")
     w.matrix(w.at(sample)).tofile(scratch / "queries")
-    execute("Rscript", BENCH / "peers.R", method, scratch, w.neighbors, w.degree, CORES)
-    answers = np.fromfile(scratch / "answers")
+    execute("Rscript", BENCH / name, *arguments, CORES)
+    return np.fromfile(scratch / "answers")
+
+
+def run_r(method: str, w: Workload, sample: Array, scratch: Path) -> Run:
+    answers = r_script("peers.R", w, sample, scratch, method, scratch, w.neighbors, w.degree)
     return for_all(w, float(answers[0]), answers[1:])
+
+
+def run_gstat(w: Workload, sample: Array, scratch: Path) -> Run:
+    assert w.kriging
+    answers = r_script("gstat.R", w, sample, scratch, scratch, w.neighbors, w.kriging.scale, w.kriging.nugget_share)
+    return for_all(w, float(answers[1]), answers[2:], build=float(answers[0]))
 
 
 def python_name(*packages: str) -> str:
@@ -109,7 +129,7 @@ def r_name(title: str, package: str) -> str:
         command = ["Rscript", "-e", f'cat(format(packageVersion("{package}")))']
         if found := subprocess.run(command, capture_output=True, text=True, check=False).stdout:
             return f"{title} {found}"
-    raise Unavailable("install R and locfit: sudo apt-get install r-base-core r-cran-locfit")
+    raise Unavailable("install R and its peers: sudo apt-get install r-base-core r-cran-locfit r-cran-gstat")
 
 
 def large_trees() -> HistGradientBoostingRegressor:
@@ -119,6 +139,8 @@ def large_trees() -> HistGradientBoostingRegressor:
 
 
 BASELINE = Peer(partial(python_name, "pykdtree", "numba"), run_baseline, baseline_order)
+KRIGING = Peer(partial(python_name, "pykdtree", "numba"), run_kriging)
+GSTAT = Peer(partial(r_name, "gstat", "gstat"), run_gstat)
 STATSMODELS = Peer(partial(python_name, "statsmodels"), run_statsmodels)
 MGWR = Peer(partial(python_name, "mgwr"), run_mgwr)
 LOCFIT = Peer(partial(r_name, "locfit", "locfit"), partial(run_r, "locfit"))

@@ -64,7 +64,7 @@ class AgainstPeer(Timing):
     sample: int | None = None
 
     def __call__(self, settings: Settings) -> Record:
-        peer_name = self.peer.name()
+        self.peer.name()  # skips the row at once if the peer is not installed
         w = self.workload(Size(settings.scale, settings.scale))
         fitted = Fitted(w, settings.scratch)
         wanted = scaled(self.sample, math.sqrt(settings.scale), 16) if self.sample else w.count
@@ -76,12 +76,14 @@ class AgainstPeer(Timing):
         assert theirs.values is not None
         rising = np.argsort(sample)
         picked = theirs.values[:, rising[np.searchsorted(sample, picks, sorter=rising)]]
+        checked = {"difference": difference(ours.values, picked, TOLERANCE), "checked": len(picks)}
+        return self.beside(fitted, ours, theirs, len(sample)) | checked
+
+    def beside(self, fitted: Fitted, ours: Run, theirs: Run, sample: int) -> Record:
         return self.describe(fitted, ours) | {
-            "difference": difference(ours.values, picked, TOLERANCE),
-            "checked": len(picks),
-            "other": peer_name,
+            "other": self.peer.name(),
             "other_seconds": theirs.seconds,
-            "other_queries": len(sample),
+            "other_queries": sample,
             "ratio": theirs.seconds / ours.seconds,
             "least_ratio": self.least_ratio,
             "most_bytes": self.most_bytes,

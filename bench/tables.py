@@ -39,7 +39,8 @@ def verdict(met: bool) -> str:
 
 def is_met(r: Record) -> bool:
     fast = r["ratio"] >= r["least_ratio"] if "least_ratio" in r else r["ratio"] <= r["most_ratio"]
-    return bool(fast and (not r["most_bytes"] or r["peak_bytes"] < r["most_bytes"]))
+    accurate = "most_error" not in r or r["error"] <= r["most_error"]
+    return bool(fast and accurate and (not r["most_bytes"] or r["peak_bytes"] < r["most_bytes"]))
 
 
 def speed_row(r: Record) -> list[str]:
@@ -59,9 +60,44 @@ def speed_row(r: Record) -> list[str]:
     ]
 
 
+def speed_table(records: Iterable[Record]) -> str:
+    return markdown("Workload|gclpr|Memory|Against|Its time|Ratio|Target|Result|Difference", map(speed_row, records))
+
+
 def speed(records: list[Record]) -> dict[str, str]:
-    header = "Workload|gclpr|Memory|Against|Its time|Ratio|Target|Result|Difference"
-    return {"speed": markdown(header, map(speed_row, records))}
+    return {"speed": speed_table(records)}
+
+
+def kriging_peak_row(r: Record) -> list[str]:
+    shares = [f"{figure(r[key])} GFLOP/s, {r[key] / r['peak_gflops']:.0%}" for key in ("gflops", "cholesky_gflops")]
+    return [f"{figure(r['nanoseconds'])} ns", *shares, f"{figure(r['peak_gflops'])} GFLOP/s"]
+
+
+def kriging(records: list[Record]) -> dict[str, str]:
+    peaks = (kriging_peak_row(r) for r in records if "table" in r)
+    parts = [
+        speed_table(r for r in records if "table" not in r),
+        markdown("A cell, on one core|Whole engine|Its Cholesky alone|AVX2 FMA peak", peaks),
+    ]
+    return {"kriging": "\n".join(filter(None, parts))}
+
+
+def defaults_row(r: Record) -> list[str]:
+    def error(key: str) -> str:
+        return f", error {figure(r[key], 2)}" if key in r else ""
+
+    limits = [f"≤ {r['most_ratio']}×"]
+    limits += [f"< {megabytes(r['most_bytes'])}"] if r["most_bytes"] else []
+    limits += [f"error ≤ {r['most_error']}"] if "most_error" in r else []
+    fit = f" (fit {seconds(r['fit_seconds'])})" if "fit_seconds" in r else ""
+    ours = [seconds(r["seconds"]) + fit + error("error"), megabytes(r["peak_bytes"])]
+    theirs = [r["other"], seconds(r["other_seconds"]) + error("other_error")]
+    return [r["title"], *ours, *theirs, f"{figure(r['ratio'])}× the time", ", ".join(limits), verdict(is_met(r))]
+
+
+def defaults(records: list[Record]) -> dict[str, str]:
+    rows = (defaults_row(each) for r in records for each in r["comparisons"])
+    return {"defaults": markdown("Job|gclpr|Memory|Against|Its time|Ratio|Target|Result", rows)}
 
 
 def tenfold_row(r: Record) -> list[str]:

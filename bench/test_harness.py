@@ -46,6 +46,7 @@ class HarnessTest(unittest.TestCase):
         self.assertTrue(is_met(record))
         self.assertFalse(is_met(record | {"ratio": 5.9}))
         self.assertFalse(is_met(record | {"peak_bytes": 2}))
+        self.assertFalse(is_met(record | {"error": 0.0046, "most_error": 0.0045}))
         self.assertFalse(is_met({"ratio": 3.1, "most_ratio": 3, "most_bytes": None}))
 
     def test_losses_are_named(self) -> None:

@@ -1,6 +1,7 @@
 """The speed workloads: seeded data, and the flags that fit it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ ROWS_A_CATEGORY = 100
 SOFT_CATEGORY_SCALE = 3
 # At this scale a window reaches about ten edges, and the features matter as much as the graph.
 GRAPH_SCALE = 20
+KRIGING_NEIGHBORS = 48
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,15 @@ class Size:
 
     rows: float
     queries: float
+
+
+@dataclass(frozen=True)
+class Kriging:
+    """Kriging's settings, as the command takes them."""
+
+    correlation: str
+    scale: float
+    nugget_share: float
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,8 @@ class Workload:
     side: int = 0
     # These are the edges of a graph context, whose flag says {edges} for their file.
     edges: Columns = field(default_factory=dict)
+    # With this, the degree, kernel and flags do not count.
+    kriging: Kriging | None = None
 
     @property
     def rows(self) -> int:
@@ -55,11 +68,12 @@ class Workload:
         return self.side**2 or len(self.queries[self.features[0]])
 
     def fit_flags(self) -> list[str]:
+        columns = f"--target {','.join(self.targets)} --features {','.join(self.features)}"
         window = f"--neighbors {self.neighbors}" if self.neighbors else f"--bandwidth {DENSE_BANDWIDTH}"
-        return (
-            f"--target {','.join(self.targets)} --features {','.join(self.features)} --degree {self.degree}"
-            f" {window} --kernel {self.kernel} {self.flags} --no-tune"
-        ).split()
+        settings = f"--degree {self.degree} --kernel {self.kernel} {self.flags}"
+        if k := self.kriging:
+            settings = f"--estimator kriging --correlation {k.correlation} --scale {k.scale} --nugget {k.nugget_share}"
+        return f"{columns} {window} {settings} --no-tune".split()
 
     def at(self, picks: Array) -> Columns:
         """Returns some of the queries."""
@@ -92,6 +106,39 @@ def grid(size: Size, rows: int = MILLION, side: int = 2048) -> Workload:
 
 def small_grid(size: Size) -> Workload:
     return grid(size, rows=100_000, side=1024)
+
+
+def kriged_grid(correlation: str, size: Size) -> Workload:
+    return replace(grid(size), neighbors=KRIGING_NEIGHBORS, kriging=Kriging(correlation, 0.02, 0.05))
+
+
+def waves(columns: Columns) -> Array:
+    return np.sin(9 * columns["a"]) * np.cos(7 * columns["b"])
+
+
+def terrain(columns: Columns) -> Array:
+    """A fractal surface: eight waves an octave, of 1 to 256 cycles, whose heights go as frequency to the -0.8."""
+    random = np.random.default_rng(6)
+    heights = np.zeros(len(columns["a"]))
+    for cycles in np.geomspace(1, 256, 65):
+        angle, phase = random.uniform(0, 2 * np.pi, 2)
+        along = np.cos(angle) * columns["a"] + np.sin(angle) * columns["b"]
+        heights += cycles**-0.8 * np.sin(2 * np.pi * cycles * along + phase)
+    return heights
+
+
+def observed(w: Workload, truth: Callable[[Columns], Array], deviation: float) -> Workload:
+    return replace(w, data=w.data | {"y": truth(w.data) + np.random.default_rng(7).normal(0, deviation, w.rows)})
+
+
+def smooth_field(size: Size) -> Workload:
+    return observed(grid(size), waves, 0.1)
+
+
+def rough_field(size: Size) -> Workload:
+    """The settings are for the baseline alone, and were chosen for its error at full size."""
+    w = observed(grid(size), terrain, 0.002)
+    return replace(w, neighbors=KRIGING_NEIGHBORS, kriging=Kriging("matern32", 0.05, 4e-6))
 
 
 def clusters(size: Size) -> Workload:

@@ -61,21 +61,48 @@ func BenchmarkOpen(b *testing.B) {
 	}
 }
 
-// BenchmarkFMAPeak measures one core's peak, and the share of it that the dense
-// workload reaches.
-func BenchmarkFMAPeak(b *testing.B) {
-	const (
-		turns = 20_000_000
-		// A pair takes 8 operations for its distance, 27 for its weight, 2 for
-		// its offsets and 17 for its moments. Comparisons are not counted.
-		pairOperations = 54
-	)
-	peak := 0.0
+// fmaPeak returns one core's GFLOP/s in a loop of nothing but multiply-adds.
+func fmaPeak(b *testing.B) (peak float64) {
+	const turns = 20_000_000
 	for range 10 {
 		start := processorTime(b)
 		spin(turns, new(vec))
 		peak = max(peak, turns*spinChains*lanes*2/(processorTime(b)-start))
 	}
+	return peak
+}
+
+// BenchmarkKrigingPeak counts only what one Cholesky and two triangular solves
+// need, k³/3 + 2k² operations a cell: no search, correlation or padding.
+func BenchmarkKrigingPeak(b *testing.B) {
+	const turns = 20_000
+	w := recipeNamed("kriging grid").make(1)
+	k := w.smoothers[0].Neighbors
+	operations := float64(k*k*k)/3 + float64(2*k*k)
+	perCell := timePerQuery(b, w)
+
+	// The identity is its own factor, so it can be factored again and again.
+	matrix := resizedAligned([]tile(nil), firstTile(k/tileSide+1))
+	for i := range k {
+		*entry(matrix, i, i) = ones
+	}
+	start := processorTime(b)
+	for range turns {
+		cholesky(matrix, k/tileSide)
+	}
+	b.ReportMetric(turns*lanes*operations/(processorTime(b)-start), "cholesky-GFLOP/s")
+	b.ReportMetric(perCell, "core-ns/cell")
+	b.ReportMetric(operations/perCell, "cell-GFLOP/s")
+	b.ReportMetric(fmaPeak(b), "GFLOP/s")
+}
+
+// BenchmarkFMAPeak measures one core's peak, and the share of it that the dense
+// workload reaches.
+func BenchmarkFMAPeak(b *testing.B) {
+	// A pair takes 8 operations for its distance, 27 for its weight, 2 for its
+	// offsets and 17 for its moments. Comparisons are not counted.
+	const pairOperations = 54
+	peak := fmaPeak(b)
 	w := recipeNamed("dense").make(1)
 	perPair := timePerQuery(b, w) / float64(w.Rows())
 	b.ReportMetric(peak, "GFLOP/s")
