@@ -11,6 +11,7 @@ import (
 )
 
 //go:generate go run -C asmgen .
+//go:generate go run -C asmgen . avx512
 //go:generate go run -C asmgen ./neon
 
 // Backend is the tuned engine. docs/cpu.md describes how it works.

@@ -88,7 +88,7 @@ func BenchmarkKrigingPeak(b *testing.B) {
 	}
 	start := processorTime(b)
 	for range turns {
-		cholesky(matrix, k/tileSide)
+		widestCholesky(matrix, k/tileSide)
 	}
 	b.ReportMetric(turns*lanes*operations/(processorTime(b)-start), "cholesky-GFLOP/s")
 	b.ReportMetric(perCell, "core-ns/cell")

@@ -105,7 +105,7 @@ func (k *kriger) krigeUsual() {
 	sides := k.matrix[firstTile(blocks):]
 	k.setSides(vecsOf(sides[:blocks]))
 	sides[blocks] = tile{}
-	cholesky(k.matrix, blocks)
+	widestCholesky(k.matrix, blocks)
 	k.reportFactored(vecsOf(sides[:blocks]), &sides[blocks][correlationSide])
 }
 
@@ -158,7 +158,7 @@ func (k *kriger) weighMembers() (found bool) {
 }
 
 func (k *kriger) correlate(values, squares []vec) {
-	correlate(values, squares, int(k.task.Correlation), k.task.Correlation.Rate())
+	widestCorrelate(values, squares, int(k.task.Correlation), k.task.Correlation.Rate())
 }
 
 // correlateMembers fills the matrix with the members' correlations with each other.
@@ -205,7 +205,7 @@ func (k *kriger) setSides(sides []vec) {
 	for i := range k.correlations {
 		member := (*[tileSide]vec)(sides[i*tileSide:])
 		member[correlationSide] = k.correlations[i]
-		member[onesSide] = vec{1, 1, 1, 1}
+		member[onesSide] = ones
 	}
 	gather(sides[targetSide:], tileSide, k.members.rows, false, []ruler{{column: k.targets[0]}})
 }

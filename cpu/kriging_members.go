@@ -43,8 +43,8 @@ func (k *kriger) takeShared() {
 		row := candidates[i]
 		used[n] = row
 		squares[n] = k.squares[i]
-		*(*[lanes]int32)(rows[n*lanes:]) = [lanes]int32{row, row, row, row}
-		*(*[lanes]int32)(sources[n*lanes:]) = [lanes]int32{int32(n), int32(n), int32(n), int32(n)}
+		fillLanes(rows[n*lanes:], row)
+		fillLanes(sources[n*lanes:], int32(n))
 	}
 	ends := [lanes]int{common, common, common, common}
 	for p, i := range partial[:others] {
@@ -60,6 +60,10 @@ func (k *kriger) takeShared() {
 	}
 	k.common, k.used = common, used[:common+others]
 	k.padMembers(ends)
+}
+
+func fillLanes(slot []int32, value int32) {
+	slot[3], slot[2], slot[1], slot[0] = value, value, value, value
 }
 
 // reserveMembers makes room for a full window, its padding and one slot more.

@@ -6693,19 +6693,19 @@ TEXT ·correlate(SB), NOSPLIT, $0-64
 	BNE vector
 	JMP ·correlateGo+0(SB)
 vector:
-	MOVD values_base+0(FP), R0
-	MOVD squares_base+24(FP), R1
+	MOVD squares_len+32(FP), R0
+	MOVD values_base+0(FP), R1
+	MOVD squares_base+24(FP), R2
 	FMOVD rate+56(FP), F31
 	VDUP V31.D[0], V0.D2
 	VMOV V0.B16, V1.B16
-	MOVD correlation+48(FP), R2
-	CMP $1, R2
+	MOVD correlation+48(FP), R3
+	CMP $1, R3
 	BNE l2
-	MOVD squares_len+32(FP), R2
-	CMP $6, R2
+	CMP $6, R0
 	BLT l4
 l3:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -6726,8 +6726,8 @@ l3:
 	WORD $0x4efbd7de // fsub v30.2d, v30.2d, v27.2d
 	VSHL $52, V28.D2, V28.D2
 	VSHL $52, V29.D2, V29.D2
-	FSTPQ (F28, F29), (R0)
-	FLDPQ 32(R1), (F29, F28)
+	FSTPQ (F28, F29), (R1)
+	FLDPQ 32(R2), (F29, F28)
 	WORD $0x6ee1fbbd // fsqrt v29.2d, v29.2d
 	WORD $0x6ee1fb9c // fsqrt v28.2d, v28.2d
 	WORD $0x6e60dfbd // fmul v29.2d, v29.2d, v0.2d
@@ -6748,8 +6748,8 @@ l3:
 	WORD $0x4ef9d79c // fsub v28.2d, v28.2d, v25.2d
 	VSHL $52, V26.D2, V26.D2
 	VSHL $52, V27.D2, V27.D2
-	FSTPQ (F26, F27), 32(R0)
-	FLDPQ 64(R1), (F27, F26)
+	FSTPQ (F26, F27), 32(R1)
+	FLDPQ 64(R2), (F27, F26)
 	WORD $0x6ee1fb7b // fsqrt v27.2d, v27.2d
 	WORD $0x6ee1fb5a // fsqrt v26.2d, v26.2d
 	WORD $0x6e60df7b // fmul v27.2d, v27.2d, v0.2d
@@ -6770,8 +6770,8 @@ l3:
 	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
 	VSHL $52, V24.D2, V24.D2
 	VSHL $52, V25.D2, V25.D2
-	FSTPQ (F24, F25), 64(R0)
-	FLDPQ 96(R1), (F25, F24)
+	FSTPQ (F24, F25), 64(R1)
+	FLDPQ 96(R2), (F25, F24)
 	WORD $0x6ee1fb39 // fsqrt v25.2d, v25.2d
 	WORD $0x6ee1fb18 // fsqrt v24.2d, v24.2d
 	WORD $0x6e60df39 // fmul v25.2d, v25.2d, v0.2d
@@ -6792,8 +6792,8 @@ l3:
 	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
 	VSHL $52, V22.D2, V22.D2
 	VSHL $52, V23.D2, V23.D2
-	FSTPQ (F22, F23), 96(R0)
-	FLDPQ 128(R1), (F23, F22)
+	FSTPQ (F22, F23), 96(R1)
+	FLDPQ 128(R2), (F23, F22)
 	WORD $0x6ee1faf7 // fsqrt v23.2d, v23.2d
 	WORD $0x6ee1fad6 // fsqrt v22.2d, v22.2d
 	WORD $0x6e60def7 // fmul v23.2d, v23.2d, v0.2d
@@ -6814,8 +6814,8 @@ l3:
 	WORD $0x4ef3d6d6 // fsub v22.2d, v22.2d, v19.2d
 	VSHL $52, V20.D2, V20.D2
 	VSHL $52, V21.D2, V21.D2
-	FSTPQ (F20, F21), 128(R0)
-	FLDPQ 160(R1), (F21, F20)
+	FSTPQ (F20, F21), 128(R1)
+	FLDPQ 160(R2), (F21, F20)
 	WORD $0x6ee1fab5 // fsqrt v21.2d, v21.2d
 	WORD $0x6ee1fa94 // fsqrt v20.2d, v20.2d
 	WORD $0x6e60deb5 // fmul v21.2d, v21.2d, v0.2d
@@ -6836,7 +6836,7 @@ l3:
 	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
 	VSHL $52, V18.D2, V18.D2
 	VSHL $52, V19.D2, V19.D2
-	FSTPQ (F18, F19), 160(R0)
+	FSTPQ (F18, F19), 160(R1)
 	FMOVQ 304(R21), F19
 	FMOVQ 304(R21), F18
 	FMOVQ 304(R21), F17
@@ -7083,40 +7083,40 @@ l3:
 	VMOV V14.B16, V22.B16
 	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
 	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
-	FLDPQ (R0), (F21, F20)
+	FLDPQ (R1), (F21, F20)
 	WORD $0x6e75dd55 // fmul v21.2d, v10.2d, v21.2d
 	WORD $0x6e74dfff // fmul v31.2d, v31.2d, v20.2d
-	FSTPQ (F21, F31), (R0)
-	FLDPQ 32(R0), (F31, F21)
+	FSTPQ (F21, F31), (R1)
+	FLDPQ 32(R1), (F31, F21)
 	WORD $0x6e7fdfdf // fmul v31.2d, v30.2d, v31.2d
 	WORD $0x6e75dfbe // fmul v30.2d, v29.2d, v21.2d
-	FSTPQ (F31, F30), 32(R0)
-	FLDPQ 64(R0), (F31, F30)
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
 	WORD $0x6e7fdf9f // fmul v31.2d, v28.2d, v31.2d
 	WORD $0x6e7edf7e // fmul v30.2d, v27.2d, v30.2d
-	FSTPQ (F31, F30), 64(R0)
-	FLDPQ 96(R0), (F31, F30)
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
 	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
 	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
-	FSTPQ (F31, F30), 96(R0)
-	FLDPQ 128(R0), (F31, F30)
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
 	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
 	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
-	FSTPQ (F31, F30), 128(R0)
-	FLDPQ 160(R0), (F31, F30)
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
 	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
-	FSTPQ (F31, F30), 160(R0)
-	ADD $192, R0
+	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	SUB $6, R2
-	CMP $6, R2
+	ADD $192, R2
+	SUB $6, R0
+	CMP $6, R0
 	BGE l3
 l4:
-	CMP $1, R2
+	CMP $1, R0
 	BLT l6
 l5:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7137,7 +7137,7 @@ l5:
 	WORD $0x4efbd7de // fsub v30.2d, v30.2d, v27.2d
 	VSHL $52, V28.D2, V28.D2
 	VSHL $52, V29.D2, V29.D2
-	FSTPQ (F28, F29), (R0)
+	FSTPQ (F28, F29), (R1)
 	FMOVQ 304(R21), F29
 	FMOVQ 320(R21), F28
 	VMOV V28.B16, V27.B16
@@ -7179,25 +7179,24 @@ l5:
 	VMOV V29.B16, V26.B16
 	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
 	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	FLDPQ (R0), (F31, F30)
+	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
 	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
-	FSTPQ (F31, F30), (R0)
-	ADD $32, R0
+	FSTPQ (F31, F30), (R1)
 	ADD $32, R1
-	SUB $1, R2
-	CMP $1, R2
+	ADD $32, R2
+	SUB $1, R0
+	CMP $1, R0
 	BGE l5
 l6:
 	B l1
 l2:
-	CMP $2, R2
+	CMP $2, R3
 	BNE l7
-	MOVD squares_len+32(FP), R2
-	CMP $6, R2
+	CMP $6, R0
 	BLT l9
 l8:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7225,8 +7224,8 @@ l8:
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
 	WORD $0x6e77df5f // fmul v31.2d, v26.2d, v23.2d
 	WORD $0x6e78df7e // fmul v30.2d, v27.2d, v24.2d
-	FSTPQ (F31, F30), (R0)
-	FLDPQ 32(R1), (F31, F30)
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7254,8 +7253,8 @@ l8:
 	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
 	WORD $0x6e75df1f // fmul v31.2d, v24.2d, v21.2d
 	WORD $0x6e76df3e // fmul v30.2d, v25.2d, v22.2d
-	FSTPQ (F31, F30), 32(R0)
-	FLDPQ 64(R1), (F31, F30)
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7283,8 +7282,8 @@ l8:
 	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
 	WORD $0x6e73dedf // fmul v31.2d, v22.2d, v19.2d
 	WORD $0x6e74defe // fmul v30.2d, v23.2d, v20.2d
-	FSTPQ (F31, F30), 64(R0)
-	FLDPQ 96(R1), (F31, F30)
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7312,8 +7311,8 @@ l8:
 	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
 	WORD $0x6e71de9f // fmul v31.2d, v20.2d, v17.2d
 	WORD $0x6e72debe // fmul v30.2d, v21.2d, v18.2d
-	FSTPQ (F31, F30), 96(R0)
-	FLDPQ 128(R1), (F31, F30)
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7341,8 +7340,8 @@ l8:
 	WORD $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
 	WORD $0x6e6fde5f // fmul v31.2d, v18.2d, v15.2d
 	WORD $0x6e70de7e // fmul v30.2d, v19.2d, v16.2d
-	FSTPQ (F31, F30), 128(R0)
-	FLDPQ 160(R1), (F31, F30)
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7370,7 +7369,7 @@ l8:
 	WORD $0x4e6fcfce // fmla v14.2d, v30.2d, v15.2d
 	WORD $0x6e6dde1f // fmul v31.2d, v16.2d, v13.2d
 	WORD $0x6e6ede3e // fmul v30.2d, v17.2d, v14.2d
-	FSTPQ (F31, F30), 160(R0)
+	FSTPQ (F31, F30), 160(R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 304(R21), F30
 	FMOVQ 304(R21), F17
@@ -7617,40 +7616,40 @@ l8:
 	VMOV V14.B16, V21.B16
 	WORD $0x4e7fce55 // fmla v21.2d, v18.2d, v31.2d
 	WORD $0x4e7ece6e // fmla v14.2d, v19.2d, v30.2d
-	FLDPQ (R0), (F31, F30)
+	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
 	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
-	FSTPQ (F31, F30), (R0)
-	FLDPQ 32(R0), (F31, F30)
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
 	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
 	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
-	FSTPQ (F31, F30), 32(R0)
-	FLDPQ 64(R0), (F31, F30)
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
 	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
 	WORD $0x6e7edf1e // fmul v30.2d, v24.2d, v30.2d
-	FSTPQ (F31, F30), 64(R0)
-	FLDPQ 96(R0), (F31, F30)
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
 	WORD $0x6e7fdf3f // fmul v31.2d, v25.2d, v31.2d
 	WORD $0x6e7edede // fmul v30.2d, v22.2d, v30.2d
-	FSTPQ (F31, F30), 96(R0)
-	FLDPQ 128(R0), (F31, F30)
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
 	WORD $0x6e7fdeff // fmul v31.2d, v23.2d, v31.2d
 	WORD $0x6e7ede9e // fmul v30.2d, v20.2d, v30.2d
-	FSTPQ (F31, F30), 128(R0)
-	FLDPQ 160(R0), (F31, F30)
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
 	WORD $0x6e7fdebf // fmul v31.2d, v21.2d, v31.2d
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
-	FSTPQ (F31, F30), 160(R0)
-	ADD $192, R0
+	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	SUB $6, R2
-	CMP $6, R2
+	ADD $192, R2
+	SUB $6, R0
+	CMP $6, R0
 	BGE l8
 l9:
-	CMP $1, R2
+	CMP $1, R0
 	BLT l11
 l10:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7678,7 +7677,7 @@ l10:
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
 	WORD $0x6e77df5f // fmul v31.2d, v26.2d, v23.2d
 	WORD $0x6e78df7e // fmul v30.2d, v27.2d, v24.2d
-	FSTPQ (F31, F30), (R0)
+	FSTPQ (F31, F30), (R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 320(R21), F30
 	VMOV V30.B16, V27.B16
@@ -7720,23 +7719,22 @@ l10:
 	VMOV V31.B16, V26.B16
 	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
 	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
-	FLDPQ (R0), (F30, F29)
+	FLDPQ (R1), (F30, F29)
 	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
 	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
-	FSTPQ (F30, F31), (R0)
-	ADD $32, R0
+	FSTPQ (F30, F31), (R1)
 	ADD $32, R1
-	SUB $1, R2
-	CMP $1, R2
+	ADD $32, R2
+	SUB $1, R0
+	CMP $1, R0
 	BGE l10
 l11:
 	B l1
 l7:
-	MOVD squares_len+32(FP), R2
-	CMP $6, R2
+	CMP $6, R0
 	BLT l14
 l13:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7768,8 +7766,8 @@ l13:
 	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
 	WORD $0x6e76df5f // fmul v31.2d, v26.2d, v22.2d
 	WORD $0x6e79df7e // fmul v30.2d, v27.2d, v25.2d
-	FSTPQ (F31, F30), (R0)
-	FLDPQ 32(R1), (F31, F30)
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7801,8 +7799,8 @@ l13:
 	WORD $0x4e76cfd7 // fmla v23.2d, v30.2d, v22.2d
 	WORD $0x6e74df1f // fmul v31.2d, v24.2d, v20.2d
 	WORD $0x6e77df3e // fmul v30.2d, v25.2d, v23.2d
-	FSTPQ (F31, F30), 32(R0)
-	FLDPQ 64(R1), (F31, F30)
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7834,8 +7832,8 @@ l13:
 	WORD $0x4e74cfd5 // fmla v21.2d, v30.2d, v20.2d
 	WORD $0x6e72dedf // fmul v31.2d, v22.2d, v18.2d
 	WORD $0x6e75defe // fmul v30.2d, v23.2d, v21.2d
-	FSTPQ (F31, F30), 64(R0)
-	FLDPQ 96(R1), (F31, F30)
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7867,8 +7865,8 @@ l13:
 	WORD $0x4e72cfd3 // fmla v19.2d, v30.2d, v18.2d
 	WORD $0x6e70de9f // fmul v31.2d, v20.2d, v16.2d
 	WORD $0x6e73debe // fmul v30.2d, v21.2d, v19.2d
-	FSTPQ (F31, F30), 96(R0)
-	FLDPQ 128(R1), (F31, F30)
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7900,8 +7898,8 @@ l13:
 	WORD $0x4e70cfd1 // fmla v17.2d, v30.2d, v16.2d
 	WORD $0x6e6ede5f // fmul v31.2d, v18.2d, v14.2d
 	WORD $0x6e71de7e // fmul v30.2d, v19.2d, v17.2d
-	FSTPQ (F31, F30), 128(R0)
-	FLDPQ 160(R1), (F31, F30)
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -7933,7 +7931,7 @@ l13:
 	WORD $0x4e6ecfcf // fmla v15.2d, v30.2d, v14.2d
 	WORD $0x6e6cde1f // fmul v31.2d, v16.2d, v12.2d
 	WORD $0x6e6fde3e // fmul v30.2d, v17.2d, v15.2d
-	FSTPQ (F31, F30), 160(R0)
+	FSTPQ (F31, F30), 160(R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 304(R21), F30
 	FMOVQ 304(R21), F17
@@ -8180,40 +8178,40 @@ l13:
 	VMOV V14.B16, V21.B16
 	WORD $0x4e7fce55 // fmla v21.2d, v18.2d, v31.2d
 	WORD $0x4e7ece6e // fmla v14.2d, v19.2d, v30.2d
-	FLDPQ (R0), (F31, F30)
+	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
 	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
-	FSTPQ (F31, F30), (R0)
-	FLDPQ 32(R0), (F31, F30)
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
 	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
 	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
-	FSTPQ (F31, F30), 32(R0)
-	FLDPQ 64(R0), (F31, F30)
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
 	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
 	WORD $0x6e7edf1e // fmul v30.2d, v24.2d, v30.2d
-	FSTPQ (F31, F30), 64(R0)
-	FLDPQ 96(R0), (F31, F30)
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
 	WORD $0x6e7fdf3f // fmul v31.2d, v25.2d, v31.2d
 	WORD $0x6e7edede // fmul v30.2d, v22.2d, v30.2d
-	FSTPQ (F31, F30), 96(R0)
-	FLDPQ 128(R0), (F31, F30)
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
 	WORD $0x6e7fdeff // fmul v31.2d, v23.2d, v31.2d
 	WORD $0x6e7ede9e // fmul v30.2d, v20.2d, v30.2d
-	FSTPQ (F31, F30), 128(R0)
-	FLDPQ 160(R0), (F31, F30)
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
 	WORD $0x6e7fdebf // fmul v31.2d, v21.2d, v31.2d
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
-	FSTPQ (F31, F30), 160(R0)
-	ADD $192, R0
+	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	SUB $6, R2
-	CMP $6, R2
+	ADD $192, R2
+	SUB $6, R0
+	CMP $6, R0
 	BGE l13
 l14:
-	CMP $1, R2
+	CMP $1, R0
 	BLT l16
 l15:
-	FLDPQ (R1), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
@@ -8245,7 +8243,7 @@ l15:
 	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
 	WORD $0x6e76df5f // fmul v31.2d, v26.2d, v22.2d
 	WORD $0x6e79df7e // fmul v30.2d, v27.2d, v25.2d
-	FSTPQ (F31, F30), (R0)
+	FSTPQ (F31, F30), (R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 320(R21), F30
 	VMOV V30.B16, V27.B16
@@ -8287,14 +8285,14 @@ l15:
 	VMOV V31.B16, V26.B16
 	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
 	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
-	FLDPQ (R0), (F30, F29)
+	FLDPQ (R1), (F30, F29)
 	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
 	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
-	FSTPQ (F30, F31), (R0)
-	ADD $32, R0
+	FSTPQ (F30, F31), (R1)
 	ADD $32, R1
-	SUB $1, R2
-	CMP $1, R2
+	ADD $32, R2
+	SUB $1, R0
+	CMP $1, R0
 	BGE l15
 l16:
 	B l1
@@ -9318,87 +9316,90 @@ l5:
 	CMP $1, R7
 	BLT l7
 l6:
-	ADD R1, R5, R8
-	FLDPQ (R8), (F0, F1)
-	FLDPQ 32(R8), (F2, F3)
-	FLDPQ 64(R8), (F4, F5)
-	FLDPQ 96(R8), (F6, F7)
-	FLDPQ 128(R8), (F8, F9)
-	FLDPQ 160(R8), (F10, F11)
-	FLDPQ 192(R8), (F12, F13)
-	FLDPQ 224(R8), (F14, F15)
-	FLDPQ 256(R8), (F16, F17)
-	MOVD R5, R9
-	MOVD R0, R10
-	CMP R8, R9
+	MOVD R5, R8
+	ADD $288, R6
+	ADD R6, R5
+	ADD R3, R8, R9
+	SUB R0, R9
+	FLDPQ (R9), (F0, F1)
+	FLDPQ 32(R9), (F2, F3)
+	FLDPQ 64(R9), (F4, F5)
+	FLDPQ 96(R9), (F6, F7)
+	FLDPQ 128(R9), (F8, F9)
+	FLDPQ 160(R9), (F10, F11)
+	FLDPQ 192(R9), (F12, F13)
+	FLDPQ 224(R9), (F14, F15)
+	FLDPQ 256(R9), (F16, F17)
+	MOVD R0, R9
+	CMP R3, R9
 	BGE l9
 l8:
-	FLDPQ (R9), (F31, F30)
-	FLDPQ 32(R9), (F29, F28)
-	FLDPQ 64(R9), (F27, F26)
-	FLDPQ (R10), (F25, F24)
+	FLDPQ (R8), (F31, F30)
+	FLDPQ 32(R8), (F29, F28)
+	FLDPQ 64(R8), (F27, F26)
+	FLDPQ (R9), (F25, F24)
 	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
 	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
 	WORD $0x4efdcf22 // fmls v2.2d, v25.2d, v29.2d
 	WORD $0x4efccf03 // fmls v3.2d, v24.2d, v28.2d
 	WORD $0x4efbcf24 // fmls v4.2d, v25.2d, v27.2d
 	WORD $0x4efacf05 // fmls v5.2d, v24.2d, v26.2d
-	FLDPQ 32(R10), (F25, F24)
+	FLDPQ 32(R9), (F25, F24)
 	WORD $0x4effcf26 // fmls v6.2d, v25.2d, v31.2d
 	WORD $0x4efecf07 // fmls v7.2d, v24.2d, v30.2d
 	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
 	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
 	WORD $0x4efbcf2a // fmls v10.2d, v25.2d, v27.2d
 	WORD $0x4efacf0b // fmls v11.2d, v24.2d, v26.2d
-	FLDPQ 64(R10), (F25, F24)
+	FLDPQ 64(R9), (F25, F24)
 	WORD $0x4effcf2c // fmls v12.2d, v25.2d, v31.2d
 	WORD $0x4efecf0d // fmls v13.2d, v24.2d, v30.2d
 	WORD $0x4efdcf2e // fmls v14.2d, v25.2d, v29.2d
 	WORD $0x4efccf0f // fmls v15.2d, v24.2d, v28.2d
 	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
 	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
-	FLDPQ 96(R9), (F31, F30)
-	FLDPQ 128(R9), (F29, F28)
-	FLDPQ 160(R9), (F27, F26)
-	FLDPQ 96(R10), (F25, F24)
+	FLDPQ 96(R8), (F31, F30)
+	FLDPQ 128(R8), (F29, F28)
+	FLDPQ 160(R8), (F27, F26)
+	FLDPQ 96(R9), (F25, F24)
 	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
 	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
 	WORD $0x4efdcf22 // fmls v2.2d, v25.2d, v29.2d
 	WORD $0x4efccf03 // fmls v3.2d, v24.2d, v28.2d
 	WORD $0x4efbcf24 // fmls v4.2d, v25.2d, v27.2d
 	WORD $0x4efacf05 // fmls v5.2d, v24.2d, v26.2d
-	FLDPQ 128(R10), (F25, F24)
+	FLDPQ 128(R9), (F25, F24)
 	WORD $0x4effcf26 // fmls v6.2d, v25.2d, v31.2d
 	WORD $0x4efecf07 // fmls v7.2d, v24.2d, v30.2d
 	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
 	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
 	WORD $0x4efbcf2a // fmls v10.2d, v25.2d, v27.2d
 	WORD $0x4efacf0b // fmls v11.2d, v24.2d, v26.2d
-	FLDPQ 160(R10), (F25, F24)
+	FLDPQ 160(R9), (F25, F24)
 	WORD $0x4effcf2c // fmls v12.2d, v25.2d, v31.2d
 	WORD $0x4efecf0d // fmls v13.2d, v24.2d, v30.2d
 	WORD $0x4efdcf2e // fmls v14.2d, v25.2d, v29.2d
 	WORD $0x4efccf0f // fmls v15.2d, v24.2d, v28.2d
 	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
 	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
-	FLDPQ 192(R9), (F31, F30)
-	FLDPQ 224(R9), (F29, F28)
-	FLDPQ 256(R9), (F27, F26)
-	FLDPQ 192(R10), (F25, F24)
+	FLDPQ 192(R8), (F31, F30)
+	FLDPQ 224(R8), (F29, F28)
+	FLDPQ 256(R8), (F27, F26)
+	FLDPQ 192(R9), (F25, F24)
 	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
 	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
 	WORD $0x4efdcf22 // fmls v2.2d, v25.2d, v29.2d
 	WORD $0x4efccf03 // fmls v3.2d, v24.2d, v28.2d
 	WORD $0x4efbcf24 // fmls v4.2d, v25.2d, v27.2d
 	WORD $0x4efacf05 // fmls v5.2d, v24.2d, v26.2d
-	FLDPQ 224(R10), (F25, F24)
+	FLDPQ 224(R9), (F25, F24)
 	WORD $0x4effcf26 // fmls v6.2d, v25.2d, v31.2d
 	WORD $0x4efecf07 // fmls v7.2d, v24.2d, v30.2d
 	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
 	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
 	WORD $0x4efbcf2a // fmls v10.2d, v25.2d, v27.2d
 	WORD $0x4efacf0b // fmls v11.2d, v24.2d, v26.2d
-	FLDPQ 256(R10), (F25, F24)
+	FLDPQ 256(R9), (F25, F24)
 	WORD $0x4effcf2c // fmls v12.2d, v25.2d, v31.2d
 	WORD $0x4efecf0d // fmls v13.2d, v24.2d, v30.2d
 	WORD $0x4efdcf2e // fmls v14.2d, v25.2d, v29.2d
@@ -9406,8 +9407,8 @@ l8:
 	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
 	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
 	ADD $288, R9
-	ADD $288, R10
-	CMP R8, R9
+	ADD $288, R8
+	CMP R3, R9
 	BLT l8
 l9:
 	FLDPQ (R3), (F31, F30)
@@ -9461,8 +9462,6 @@ l9:
 	FSTPQ (F12, F13), 192(R8)
 	FSTPQ (F14, F15), 224(R8)
 	FSTPQ (F19, F18), 256(R8)
-	ADD $288, R6
-	ADD R6, R5
 	SUB $1, R7
 	CMP $1, R7
 	BGE l6

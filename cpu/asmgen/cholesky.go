@@ -13,27 +13,21 @@ const (
 )
 
 func choleskyFunctions() {
-	function("cholesky", cholesky)
+	function("cholesky", func() { choleskyBy(1) })
 	function("solveLower", solveLower)
 	function("solveUpper", solveUpper)
 }
 
 func tileOffset(row, column int) int { return column*tileColumnBytes + row*vectorBytes }
 
-func loadColumn(pointer integer, column int) (values []vector) {
-	for row := range tileSide {
-		values = append(values, load(at(pointer, tileOffset(row, column))))
-	}
-	return values
-}
+func loadColumn(pointer integer, column int) []vector { return stack{pointer}.loadColumn(column) }
 
 func storeColumn(values []vector, pointer integer, column int) {
-	for row, value := range values {
-		VMOVUPD(value, at(pointer, tileOffset(row, column)))
-	}
+	stack{pointer}.storeColumn(values, column)
 }
 
-func cholesky() {
+// choleskyBy updates the tiles of up to so many blocks at once.
+func choleskyBy(stacked int) {
 	// width is the bytes of a block's tiles left of the column being done.
 	block, width := base("matrix"), cleared()
 	left := number("blocks")
@@ -43,10 +37,14 @@ func cholesky() {
 	factorPivots(block, pivots, left, done)
 
 	below, step := address(at(pivots, tileBytes)), address(at(width, tileBytes))
-	unrolled(left, 1, func(int) {
-		updateTile(below, block, pivots, width)
-		advance(tileBytes, step)
-		ADDQ(step, below)
+	unrolled(left, stacked, func(blocks int) {
+		var rows stack
+		for range blocks {
+			rows = append(rows, clone(below))
+			advance(tileBytes, step)
+			ADDQ(step, below)
+		}
+		updateTiles(rows, block, pivots)
 	})
 	LEAQ(at(pivots, tileBytes), block)
 	advance(tileBytes, width)
@@ -97,35 +95,42 @@ func factorPivots(block, pivots, left integer, done LabelRef) {
 	}
 }
 
-// updateTile finishes the tile below some pivots, in the block that starts at rows.
-func updateTile(rows, columns, pivots, width integer) {
-	own := address(indexed(rows, width, 1))
+// updateTiles finishes the tiles below some pivots. It moves rows from the start
+// of their blocks up to them.
+func updateTiles(rows stack, columns, pivots integer) {
+	var own stack
+	for _, first := range rows {
+		tile := address(indexed(first, pivots, 1))
+		SUBQ(columns, tile)
+		own = append(own, tile)
+	}
 	var sums [][]vector
 	for c := range tileSide {
-		sums = append(sums, loadColumn(own, c))
+		sums = append(sums, own.loadColumn(c))
 	}
-	rows, columns = clone(rows), clone(columns)
-	while(rows, own, func() {
+	columns = clone(columns)
+	while(columns, pivots, func() {
 		for k := range tileSide {
-			column := loadColumn(rows, k)
+			column := rows.loadColumn(k)
 			for c := range tileSide {
-				factor := load(at(columns, tileOffset(c, k)))
+				factor := rows.loadShared(at(columns, tileOffset(c, k)))
 				for r := range tileSide {
 					VFNMADD231PD(column[r], factor, sums[c][r])
 				}
 			}
 		}
-		advance(tileBytes, rows, columns)
+		advance(tileBytes, columns)
+		advance(tileBytes, rows...)
 	})
-	solveTile(pivots, sums)
+	solveTile(pivots, sums, rows.loadShared)
 	for c := range tileSide {
-		storeColumn(sums[c], own, c)
+		rows.storeColumn(sums[c], c)
 	}
 }
 
 // solveTile applies the inverse of a tile on L's diagonal. Each unknown is a
 // list of vectors, one for each right-hand side.
-func solveTile(pivots integer, unknowns [][]vector) {
+func solveTile(pivots integer, unknowns [][]vector, load func(Mem) vector) {
 	for c, known := range unknowns {
 		scale := load(at(pivots, tileOffset(c, c)))
 		for _, value := range known {
@@ -160,7 +165,7 @@ func solveLower() {
 		for r := range tileSide {
 			unknowns = append(unknowns, []vector{fold(VADDPD, []vector{sums[0][r], sums[1][r], sums[2][r]})})
 		}
-		solveTile(matrix, unknowns)
+		solveTile(matrix, unknowns, stack{matrix}.loadShared)
 		storeColumn(sums[0], own, 0)
 		advance(tileBytes, matrix)
 		advance(tileColumnBytes, own)

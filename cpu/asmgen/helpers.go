@@ -144,8 +144,14 @@ func address(m Mem) integer {
 	return r
 }
 
+// newVector and constantBytes give the width of the code being generated.
+var (
+	newVector     = YMM
+	constantBytes = vectorBytes
+)
+
 func load(m Op) vector {
-	v := YMM()
+	v := newVector()
 	VMOVUPD(m, v)
 	return v
 }
@@ -159,7 +165,7 @@ func output(v vector, name string) { VMOVUPD(v, at(number(name), 0)) }
 func spread(broadcast func(...Op), name string) vector {
 	parameter, err := Param(name).Resolve()
 	check(err)
-	v := YMM()
+	v := newVector()
 	broadcast(parameter.Addr, v)
 	return v
 }
@@ -187,7 +193,7 @@ func fold(operation func(...Op), vectors []vector) vector {
 
 // apply returns a op b in a new vector.
 func apply(operation func(...Op), a vector, b Op) vector {
-	result := YMM()
+	result := newVector()
 	operation(b, a, result)
 	return result
 }
@@ -204,7 +210,7 @@ var constants = map[uint64]Mem{}
 func bitsConstant(bits uint64) Mem {
 	if _, ok := constants[bits]; !ok {
 		constants[bits] = GLOBL(fmt.Sprintf("x%016x", bits), RODATA|NOPTR)
-		for offset := 0; offset < vectorBytes; offset += 8 {
+		for offset := 0; offset < constantBytes; offset += 8 {
 			DATA(offset, U64(bits))
 		}
 	}

@@ -10,26 +10,30 @@ import (
 const notEqual = U8(0x04) // a predicate of VCMPPD; true for NaN
 
 func krigingFunctions() {
-	function("correlate", correlate)
+	function("correlate", func() { correlateBy(1) })
 	function("gatherScaled", gatherScaled)
 	function("pairSquares", pairSquares)
 	function("copyPairs", copyPairs)
 	function("setDiagonal", setDiagonal)
 }
 
-// correlate takes exp(−x) as decay does, for six slots at a time.
-func correlate() {
+// correlateBy takes exp(−x) as decay does, in six registers of so many vecs at a time.
+func correlateBy(vecs int) {
 	const largestDecay = 120
+	registerBytes, registers := vecs*vectorBytes, length("squares")
+	if vecs == 2 {
+		SHRQ(U8(1), registers)
+	}
 	series := powerSeries()
 	values, squares, rate := base("values"), base("squares"), spread(VBROADCASTSD, "rate")
 	// The polynomials that multiply exp(−x), in the order of kernels.Correlation.
 	polynomials := [][]float64{{1}, {1, 1}, {1, 1, 1.0 / 3}}
 	choose(number("correlation"), 1, len(polynomials), func(correlation int) {
 		polynomial := polynomials[correlation-1]
-		unrolled(length("squares"), 6, func(slots int) {
+		unrolled(registers, 6, func(slots int) {
 			var fractions []vector
 			for slot := range slots {
-				x := apply(VMULPD, root(load(at(squares, slot*vectorBytes))), rate)
+				x := apply(VMULPD, root(load(at(squares, slot*registerBytes))), rate)
 				VMINPD(constant(largestDecay), x, x)
 				exponent := apply(VMULPD, x, constant(-math.Log2E))
 				rounded := apply(VADDPD, exponent, constant(roundingBias))
@@ -42,12 +46,12 @@ func correlate() {
 					}
 					VMULPD(sum, factor, factor)
 				}
-				VMOVUPD(factor, at(values, slot*vectorBytes))
+				VMOVUPD(factor, at(values, slot*registerBytes))
 			}
 			for slot, power := range horner(series, fractions) {
-				VMOVUPD(apply(VMULPD, power, at(values, slot*vectorBytes)), at(values, slot*vectorBytes))
+				VMOVUPD(apply(VMULPD, power, at(values, slot*registerBytes)), at(values, slot*registerBytes))
 			}
-			advance(slots*vectorBytes, values, squares)
+			advance(slots*registerBytes, values, squares)
 		})
 	})
 }

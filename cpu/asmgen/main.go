@@ -36,6 +36,11 @@ var (
 )
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == "avx512" {
+		avx512Functions()
+		writeAssembly("avx512_amd64.s")
+		return
+	}
 	for _, name := range []string{"scan.go", "lanes_window.go", "lanes_weights.go", "lanes_fit.go", "lanes_plane.go", "lanes_kriging.go", "lanes_cholesky.go"} {
 		readTwins(filepath.Join(engineDir, name))
 	}
@@ -47,15 +52,19 @@ func main() {
 	krigingFunctions()
 	choleskyFunctions()
 
-	assembly := filepath.Join(engineDir, "simd_amd64.s")
+	writeAssembly("simd_amd64.s")
+	writeGo("simd.go", vectorTag, &stubs)
+	writeGo("simd_portable.go", "!("+vectorTag+")", &portable)
+}
+
+func writeAssembly(name string) {
+	assembly := filepath.Join(engineDir, name)
 	check(flag.Set("out", assembly))
 	Generate()
 	text, err := os.ReadFile(assembly)
 	check(err)
 	_, body, _ := bytes.Cut(text, []byte("#include"))
 	check(os.WriteFile(assembly, fmt.Appendf(nil, header+"#include \"go_asm.h\"\n#include%s", amd64Tag, body), 0o644))
-	writeGo("simd.go", vectorTag, &stubs)
-	writeGo("simd_portable.go", "!("+vectorTag+")", &portable)
 }
 
 func check(err error) {

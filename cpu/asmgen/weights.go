@@ -18,7 +18,7 @@ func weightFunctions() {
 }
 
 func root(square vector) vector {
-	v := YMM()
+	v := newVector()
 	VSQRTPD(square, v)
 	return v
 }
