@@ -35,7 +35,7 @@ type kriger struct {
 	// and used lists the candidates that are a member in any.
 	common       int
 	used         []int32
-	sources      []int32 // for each member and lane, its place in used
+	sources      []int32 // after the common blocks, each member's place in used
 	memberRows   []int32
 	memberSquare []vec
 
@@ -169,8 +169,12 @@ func (k *kriger) correlateMembers(blocks int) {
 		table := &k.tables[k.task.Correlation]
 		k.partial = table.placesOf(k, k.partial[:0])
 		k.places = resized(k.places, len(k.sources))
-		for i, source := range k.sources {
-			k.places[i] = k.partial[source]
+		whole, places, placeOf := k.common-k.common%tileSide, k.places, k.partial
+		for n, place := range placeOf[:whole] {
+			places[n*lanes] = place
+		}
+		for i, source := range k.sources[whole*lanes:] {
+			places[whole*lanes+i] = placeOf[source]
 		}
 		copyPairs(k.matrix, table.values, table.stride, k.places, k.common/tileSide)
 		return

@@ -30,20 +30,8 @@ func (k *kriger) takeShared() {
 	k.used = resized(k.used, len(candidates)+1)
 	k.partial = resized(k.partial, len(candidates)+1)
 	used, partial, sources := k.used, k.partial, k.sources
-	common, others := 0, 0
-	for i := range k.squares {
-		s := &k.squares[i]
-		inside := count(s[0] <= edge[0]) + count(s[1] <= edge[1]) + count(s[2] <= edge[2]) + count(s[3] <= edge[3])
-		used[common] = int32(i)
-		partial[others] = int32(i)
-		common += count(inside == lanes)
-		others += count(uint(inside-1) < lanes-1)
-	}
-	for n, i := range used[:common] {
-		row := candidates[i]
-		used[n] = row
-		squares[n] = k.squares[i]
-		fillLanes(rows[n*lanes:], row)
+	common, others := splitCommon(squares, rows, used, partial, k.squares, candidates, &k.edge)
+	for n := common - common%tileSide; n < common; n++ {
 		fillLanes(sources[n*lanes:], int32(n))
 	}
 	ends := [lanes]int{common, common, common, common}
@@ -66,7 +54,7 @@ func fillLanes(slot []int32, value int32) {
 	slot[3], slot[2], slot[1], slot[0] = value, value, value, value
 }
 
-// reserveMembers makes room for a full window, its padding and one slot more.
+// reserveMembers makes room for a full window, and for what is written past it.
 func (k *kriger) reserveMembers() (rows []int32, squares []vec) {
 	size := k.task.Neighbors + tileSide
 	k.memberRows = resized(k.memberRows, size*lanes)

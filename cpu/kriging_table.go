@@ -1,6 +1,6 @@
 package cpu
 
-import "unsafe"
+import "slices"
 
 const (
 	// tableWindows is how many windows' worth of rows a table holds. A larger one
@@ -18,13 +18,18 @@ type correlationTable struct {
 	stride int
 	// places has, by a row's hash, the place where it may be.
 	places *[1 << tableHashBits]uint16
+	// Scratch.
 	rulers []ruler
+	pairs  []vec
 }
 
 // placesOf appends the place of each row that a kriger uses, and adds those
 // that the table lacks. If they might not fit, it is emptied first.
 func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 	t.reserve(tableWindows * k.task.Neighbors)
+	if t.rulers == nil {
+		t.rulers = slices.Clone(k.axes)
+	}
 	lacking := 0
 	for _, row := range k.used {
 		place := int(*t.placeOf(row))
@@ -38,11 +43,19 @@ func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 	if emptied {
 		t.rows = t.rows[:0]
 	}
+	if !emptied && lacking == 0 {
+		return places
+	}
+	known := len(t.rows)
 	for i, row := range k.used {
 		if emptied || places[i] < 0 {
 			places[i] = int32(len(t.rows))
-			t.add(k, row)
+			*t.placeOf(row) = uint16(len(t.rows))
+			t.rows = append(t.rows, row)
 		}
+	}
+	for first := known &^ (lanes - 1); first < len(t.rows); first += lanes {
+		t.correlate(k, t.rows[:first+lanes])
 	}
 	return places
 }
@@ -64,28 +77,22 @@ func (t *correlationTable) placeOf(row int32) *uint16 {
 	return &t.places[uint32(row)*0x9e3779b9>>(32-tableHashBits)]
 }
 
-// add correlates a row with all the others, which fill the lanes four at a time.
-func (t *correlationTable) add(k *kriger, row int32) {
-	place := len(t.rows)
-	*t.placeOf(row) = uint16(place)
-	t.rows = append(t.rows, row)
-
-	t.rulers = append(t.rulers[:0], k.axes...)
+// correlate fills in the pairs of the last four rows, a lane each, with them all.
+func (t *correlationTable) correlate(k *kriger, rows []int32) {
+	last := rows[len(rows)-lanes:]
 	for a := range t.rulers {
-		t.rulers[a].origin = splat(t.rulers[a].column[row])
+		t.rulers[a].origin.set(fetch(t.rulers[a].column, last, false, 0))
 	}
-	values := t.values[place*t.stride:][:t.stride]
-	squares := unsafe.Slice((*vec)(values), place/lanes+1)
-	measure(squares, t.rows[:len(squares)*lanes], false, t.rulers, 0)
+	t.pairs = resized(t.pairs, len(rows))
+	measure(t.pairs, rows, true, t.rulers, 0)
 	for _, l := range k.separating {
-		costs, code := [2]float64{0, l.Rest}, l.codes[row]
-		for i, other := range t.rows {
-			values[i] += costs[count(l.codes[other] != code)]
+		a, b, c, d := l.codes[last[0]], l.codes[last[1]], l.codes[last[2]], l.codes[last[3]]
+		for i, row := range rows {
+			code := l.codes[row]
+			costs := fromBits(bitsIf(l.Rest, code != a), bitsIf(l.Rest, code != b), bitsIf(l.Rest, code != c), bitsIf(l.Rest, code != d))
+			t.pairs[i].set(t.pairs[i].get().plus(costs))
 		}
 	}
-	k.correlate(squares, squares)
-	column, stride := t.values[place:], t.stride
-	for i, value := range values[:place] {
-		column[i*stride] = value
-	}
+	k.correlate(t.pairs, t.pairs)
+	storeSymmetric(t.values, t.stride, t.pairs)
 }

@@ -68,20 +68,54 @@ func pairSquaresGo(matrix []tile, blocks int, points []vec, axes int, costs []fl
 	}
 }
 
+// storeSymmetricGo sets the last four columns, and the last four rows, of the
+// first len(columns) places of a square table whose rows lie stride apart.
+func storeSymmetricGo(table []float64, stride int, columns []vec) {
+	first := len(columns) - lanes
+	for i := range columns {
+		for lane, value := range &columns[i] {
+			table[i*stride+first+lane] = value
+			table[(first+lane)*stride+i] = value
+		}
+	}
+}
+
+// splitCommonGo sorts shared slots by the lanes whose edge they are within. It
+// copies those within all to members, with their rows once and once a lane, and
+// lists the slots within some. Each output needs room for two slots more.
+func splitCommonGo(
+	members []vec, laneRows, commonRows, partial []int32, squares []vec, rows []int32, edge *vec,
+) (common, partials int) {
+	for i := range squares {
+		s, row := &squares[i], rows[i]
+		inside := count(s[0] <= edge[0]) + count(s[1] <= edge[1]) + count(s[2] <= edge[2]) + count(s[3] <= edge[3])
+		members[common] = *s
+		commonRows[common] = row
+		fillLanes(laneRows[common*lanes:], row)
+		partial[partials] = int32(i)
+		common += count(inside == lanes)
+		partials += count(uint(inside-1) < lanes-1)
+	}
+	return common, partials
+}
+
 // copyPairsGo fills a matrix from a square table whose rows lie stride apart.
 // Places has each slot's row of the table, for each lane. In the first common
-// blocks, all lanes have the same.
+// blocks, the first lane's stands for all.
 func copyPairsGo(matrix []tile, table []float64, stride int, places []int32, common int) {
 	for i := range len(places) / lanes {
 		at := places[i*lanes:]
-		a, b, c, d := table[int(at[0])*stride:], table[int(at[1])*stride:], table[int(at[2])*stride:], table[int(at[3])*stride:]
+		a := table[int(at[0])*stride:]
+		b, c, d := a, a, a
+		if i >= common*tileSide {
+			b, c, d = table[int(at[1])*stride:], table[int(at[2])*stride:], table[int(at[3])*stride:]
+		}
 		row := matrix[firstTile(i/tileSide):][:i/tileSide+1]
 		for block := range row {
 			for column := range tileSide {
 				to, at := &row[block][column][i%tileSide], (*[lanes]int32)(places[(block*tileSide+column)*lanes:])
-				if i < common*tileSide {
-					value := a[at[0]]
-					to.set(four{value, value, value, value})
+				if block < common {
+					to.set(four{a[at[0]], b[at[0]], c[at[0]], d[at[0]]})
 				} else {
 					to.set(four{a[at[0]], b[at[1]], c[at[2]], d[at[3]]})
 				}

@@ -165,6 +165,16 @@ func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []floa
 var _ = pairSquaresGo // only the assembly calls it
 
 //go:noescape
+func storeSymmetric(table []float64, stride int, columns []vec)
+
+var _ = storeSymmetricGo // only the assembly calls it
+
+//go:noescape
+func splitCommon(members []vec, laneRows, commonRows, partial []int32, squares []vec, rows []int32, edge *vec) (common, partials int)
+
+var _ = splitCommonGo // only the assembly calls it
+
+//go:noescape
 func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int)
 
 var _ = copyPairsGo // only the assembly calls it

@@ -5959,6 +5959,140 @@ l2:
 	VZEROUPPER
 	RET
 
+// func storeSymmetric(table []byte, stride int, columns []byte)
+// Requires: AVX
+TEXT ·storeSymmetric(SB), NOSPLIT, $0-56
+	CMPB ·useAssembly+0(SB), $0x00
+	JNE  vector
+	RET  ·storeSymmetricGo+0(SB)
+
+vector:
+	MOVQ  columns_base+32(FP), AX
+	MOVQ  columns_len+40(FP), CX
+	MOVQ  stride+24(FP), DX
+	SHLQ  $0x03, DX
+	LEAQ  -4(CX), BX
+	MOVQ  table_base+0(FP), SI
+	LEAQ  (SI)(BX*8), SI
+	IMULQ DX, BX
+	MOVQ  table_base+0(FP), DI
+	ADDQ  DI, BX
+	SHRQ  $0x02, CX
+	CMPQ  CX, $0x01
+	JLT   l2
+
+l1:
+	MOVQ         BX, DI
+	VMOVUPD      (AX), Y0
+	VMOVUPD      Y0, (SI)
+	ADDQ         DX, SI
+	VBROADCASTSD (AX), Y0
+	VBROADCASTSD 32(AX), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	VBROADCASTSD 64(AX), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	VBROADCASTSD 96(AX), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         DX, DI
+	VMOVUPD      32(AX), Y0
+	VMOVUPD      Y0, (SI)
+	ADDQ         DX, SI
+	VBROADCASTSD 8(AX), Y0
+	VBROADCASTSD 40(AX), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	VBROADCASTSD 72(AX), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	VBROADCASTSD 104(AX), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         DX, DI
+	VMOVUPD      64(AX), Y0
+	VMOVUPD      Y0, (SI)
+	ADDQ         DX, SI
+	VBROADCASTSD 16(AX), Y0
+	VBROADCASTSD 48(AX), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	VBROADCASTSD 80(AX), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	VBROADCASTSD 112(AX), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         DX, DI
+	VMOVUPD      96(AX), Y0
+	VMOVUPD      Y0, (SI)
+	ADDQ         DX, SI
+	VBROADCASTSD 24(AX), Y0
+	VBROADCASTSD 56(AX), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	VBROADCASTSD 88(AX), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	VBROADCASTSD 120(AX), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, (DI)
+	ADDQ         DX, DI
+	ADDQ         $+128, AX
+	ADDQ         $+32, BX
+	SUBQ         $0x01, CX
+	CMPQ         CX, $0x01
+	JGE          l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func splitCommon(members []byte, laneRows []byte, commonRows []byte, partial []byte, squares []byte, rows []byte, edge *byte) (common int, partials int)
+// Requires: AVX, AVX2
+TEXT ·splitCommon(SB), NOSPLIT, $0-168
+	CMPB ·useAssembly+0(SB), $0x00
+	JNE  vector
+	RET  ·splitCommonGo+0(SB)
+
+vector:
+	MOVQ    members_base+0(FP), AX
+	MOVQ    laneRows_base+24(FP), CX
+	MOVQ    commonRows_base+48(FP), DX
+	MOVQ    partial_base+72(FP), BX
+	MOVQ    squares_base+96(FP), SI
+	MOVQ    rows_base+120(FP), DI
+	MOVQ    edge+144(FP), R8
+	VMOVUPD (R8), Y0
+	MOVQ    squares_len+104(FP), R8
+	XORL    R9, R9
+	XORL    R10, R10
+	XORL    R11, R11
+	CMPQ    R11, R8
+	JGE     l2
+
+l1:
+	VMOVUPD      (SI), Y1
+	VCMPPD       $0x12, Y0, Y1, Y2
+	VMOVMSKPD    Y2, R12
+	VPBROADCASTD (DI)(R11*4), Y2
+	MOVQ         R9, R13
+	SHLQ         $0x02, R13
+	VMOVUPD      Y1, (AX)(R13*8)
+	VMOVDQU      Y2, (CX)(R13*4)
+	VMOVD        X2, (DX)(R9*4)
+	MOVL         R11, (BX)(R10*4)
+	LEAQ         1(R12), R13
+	LEAQ         15(R12), R12
+	SHRQ         $0x04, R13
+	SHRQ         $0x04, R12
+	ADDQ         R13, R9
+	SUBQ         R13, R12
+	ADDQ         R12, R10
+	ADDQ         $+32, SI
+	INCQ         R11
+	CMPQ         R11, R8
+	JLT          l1
+
+l2:
+	MOVQ R9, common+152(FP)
+	MOVQ R10, partials+160(FP)
+	VZEROUPPER
+	RET
+
 // func copyPairs(matrix []byte, table []byte, stride int, places []byte, common int)
 // Requires: AVX
 TEXT ·copyPairs(SB), NOSPLIT, $0-88
@@ -6568,17 +6702,19 @@ l6:
 	MOVQ    SI, R9
 	ADDQ    $+288, DI
 	ADDQ    DI, SI
-	LEAQ    (R9)(BX*1), R10
+	MOVQ    BX, R10
 	SUBQ    AX, R10
-	VMOVUPD (R10), Y0
-	VMOVUPD 32(R10), Y1
-	VMOVUPD 64(R10), Y2
-	VMOVUPD 96(R10), Y3
-	VMOVUPD 128(R10), Y4
-	VMOVUPD 160(R10), Y5
-	VMOVUPD 192(R10), Y6
-	VMOVUPD 224(R10), Y7
-	VMOVUPD 256(R10), Y8
+	ADDQ    R10, R9
+	VMOVUPD (R9), Y0
+	VMOVUPD 32(R9), Y1
+	VMOVUPD 64(R9), Y2
+	VMOVUPD 96(R9), Y3
+	VMOVUPD 128(R9), Y4
+	VMOVUPD 160(R9), Y5
+	VMOVUPD 192(R9), Y6
+	VMOVUPD 224(R9), Y7
+	VMOVUPD 256(R9), Y8
+	SUBQ    R10, R9
 	MOVQ    AX, R10
 	CMPQ    R10, BX
 	JGE     l9

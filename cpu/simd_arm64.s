@@ -8608,6 +8608,147 @@ l4:
 l2:
 	RET
 
+TEXT ·storeSymmetric(SB), NOSPLIT, $0-56
+	MOVBU ·useAssembly+0(SB), R20
+	CMP $0, R20
+	BNE vector
+	JMP ·storeSymmetricGo+0(SB)
+vector:
+	MOVD columns_base+32(FP), R0
+	MOVD columns_len+40(FP), R1
+	MOVD stride+24(FP), R2
+	LSL $3, R2
+	ADD $(-4), R1, R3
+	MOVD table_base+0(FP), R5
+	ADD R3<<3, R5, R5
+	MUL R2, R3
+	MOVD table_base+0(FP), R6
+	ADD R6, R3
+	LSR $2, R1
+	CMP $1, R1
+	BLT l2
+l1:
+	MOVD R3, R6
+	FLDPQ (R0), (F31, F30)
+	FSTPQ (F31, F30), (R5)
+	ADD R2, R5
+	VLD1R (R0), [V31.D2]
+	VMOV V31.B16, V30.B16
+	ADD $(32), R0, R19
+	VLD1 (R19), V30.D[1]
+	ADD $(64), R0, R19
+	VLD1 (R19), V31.D[0]
+	ADD $(96), R0, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), (R6)
+	ADD R2, R6
+	FLDPQ 32(R0), (F31, F30)
+	FSTPQ (F31, F30), (R5)
+	ADD R2, R5
+	ADD $(8), R0, R19
+	VLD1R (R19), [V31.D2]
+	VMOV V31.B16, V30.B16
+	ADD $(40), R0, R19
+	VLD1 (R19), V30.D[1]
+	ADD $(72), R0, R19
+	VLD1 (R19), V31.D[0]
+	ADD $(104), R0, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), (R6)
+	ADD R2, R6
+	FLDPQ 64(R0), (F31, F30)
+	FSTPQ (F31, F30), (R5)
+	ADD R2, R5
+	ADD $(16), R0, R19
+	VLD1R (R19), [V31.D2]
+	VMOV V31.B16, V30.B16
+	ADD $(48), R0, R19
+	VLD1 (R19), V30.D[1]
+	ADD $(80), R0, R19
+	VLD1 (R19), V31.D[0]
+	ADD $(112), R0, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), (R6)
+	ADD R2, R6
+	FLDPQ 96(R0), (F31, F30)
+	FSTPQ (F31, F30), (R5)
+	ADD R2, R5
+	ADD $(24), R0, R19
+	VLD1R (R19), [V31.D2]
+	VMOV V31.B16, V30.B16
+	ADD $(56), R0, R19
+	VLD1 (R19), V30.D[1]
+	ADD $(88), R0, R19
+	VLD1 (R19), V31.D[0]
+	ADD $(120), R0, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), (R6)
+	ADD R2, R6
+	ADD $128, R0
+	ADD $32, R3
+	SUB $1, R1
+	CMP $1, R1
+	BGE l1
+l2:
+	RET
+
+TEXT ·splitCommon(SB), NOSPLIT, $0-168
+	MOVD $constants<>(SB), R21
+	MOVBU ·useAssembly+0(SB), R20
+	CMP $0, R20
+	BNE vector
+	JMP ·splitCommonGo+0(SB)
+vector:
+	MOVD members_base+0(FP), R0
+	MOVD laneRows_base+24(FP), R1
+	MOVD commonRows_base+48(FP), R2
+	MOVD partial_base+72(FP), R3
+	MOVD squares_base+96(FP), R5
+	MOVD rows_base+120(FP), R6
+	MOVD edge+144(FP), R7
+	FLDPQ (R7), (F0, F1)
+	MOVD squares_len+104(FP), R7
+	EORW R8, R8
+	EORW R9, R9
+	EORW R10, R10
+	CMP R7, R10
+	BGE l2
+l1:
+	FLDPQ (R5), (F31, F30)
+	WORD $0x6e7fe41d // fcmge v29.2d, v0.2d, v31.2d
+	WORD $0x6e7ee43c // fcmge v28.2d, v1.2d, v30.2d
+	VUZP2 V28.S4, V29.S4, V29.S4
+	WORD $0x4ea0abbd // cmlt v29.4s, v29.4s, #0
+	FMOVQ 256(R21), F28
+	WORD $0x4e3c1fbd // and v29.16b, v29.16b, v28.16b
+	VADDV V29.S4, V29
+	FMOVS F29, R11
+	ADD R10<<2, R6, R19
+	VLD1R (R19), [V29.S4]
+	MOVD R8, R12
+	LSL $2, R12
+	ADD R12<<3, R0, R19
+	FSTPQ (F31, F30), (R19)
+	ADD R12<<2, R1, R19
+	FSTPQ (F29, F29), (R19)
+	FMOVS F29, (R2)(R8<<2)
+	MOVWU R10, (R3)(R9<<2)
+	ADD $(1), R11, R12
+	ADD $(15), R11, R11
+	LSR $4, R12
+	LSR $4, R11
+	ADD R12, R8
+	SUB R12, R11
+	ADD R11, R9
+	ADD $32, R5
+	ADD $1, R10
+	CMP R7, R10
+	BLT l1
+l2:
+	MOVD R8, common+152(FP)
+	MOVD R9, partials+160(FP)
+	RET
+
 TEXT ·copyPairs(SB), NOSPLIT, $0-88
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
@@ -9319,17 +9460,19 @@ l6:
 	MOVD R5, R8
 	ADD $288, R6
 	ADD R6, R5
-	ADD R3, R8, R9
+	MOVD R3, R9
 	SUB R0, R9
-	FLDPQ (R9), (F0, F1)
-	FLDPQ 32(R9), (F2, F3)
-	FLDPQ 64(R9), (F4, F5)
-	FLDPQ 96(R9), (F6, F7)
-	FLDPQ 128(R9), (F8, F9)
-	FLDPQ 160(R9), (F10, F11)
-	FLDPQ 192(R9), (F12, F13)
-	FLDPQ 224(R9), (F14, F15)
-	FLDPQ 256(R9), (F16, F17)
+	ADD R9, R8
+	FLDPQ (R8), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	FLDPQ 64(R8), (F4, F5)
+	FLDPQ 96(R8), (F6, F7)
+	FLDPQ 128(R8), (F8, F9)
+	FLDPQ 160(R8), (F10, F11)
+	FLDPQ 192(R8), (F12, F13)
+	FLDPQ 224(R8), (F14, F15)
+	FLDPQ 256(R8), (F16, F17)
+	SUB R9, R8
 	MOVD R0, R9
 	CMP R3, R9
 	BGE l9

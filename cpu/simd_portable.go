@@ -132,6 +132,14 @@ func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []floa
 	pairSquaresGo(matrix, blocks, points, axes, costs)
 }
 
+func storeSymmetric(table []float64, stride int, columns []vec) {
+	storeSymmetricGo(table, stride, columns)
+}
+
+func splitCommon(members []vec, laneRows, commonRows, partial []int32, squares []vec, rows []int32, edge *vec) (common, partials int) {
+	return splitCommonGo(members, laneRows, commonRows, partial, squares, rows, edge)
+}
+
 func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int) {
 	copyPairsGo(matrix, table, stride, places, common)
 }

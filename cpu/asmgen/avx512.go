@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 )
@@ -11,7 +13,7 @@ func avx512Functions() {
 	constantBytes = 2 * vectorBytes
 
 	TEXT("choleskyAVX512", NOSPLIT, "func(matrix []byte, blocks int)")
-	choleskyBy(2)
+	choleskyBy(4, 2, 1)
 	VZEROUPPER()
 	RET()
 
@@ -22,11 +24,12 @@ func avx512Functions() {
 	RET()
 }
 
-// stack is the same place in one block of the matrix, or in two. A register
-// then holds a vec of each.
+// stack is the same place in one block of the matrix, or in an even number. Of
+// each pair of blocks, two registers then hold the first two rows of each, and
+// a third holds the last row of both.
 type stack []integer
 
-// loadShared loads a vec that multiplies every block's.
+// loadShared loads a vec that multiplies every row.
 func (s stack) loadShared(m Mem) vector {
 	if len(s) == 1 {
 		return load(m)
@@ -37,21 +40,32 @@ func (s stack) loadShared(m Mem) vector {
 }
 
 func (s stack) loadColumn(column int) (values []vector) {
-	for row := range tileSide {
-		v := s.loadShared(at(s[0], tileOffset(row, column)))
-		if len(s) == 2 {
-			VINSERTF64X4(U8(1), at(s[1], tileOffset(row, column)), v, v)
+	if len(s) == 1 {
+		return loadColumn(s[0], column)
+	}
+	for pair := range slices.Chunk(s, 2) {
+		for _, block := range pair {
+			v := ZMM()
+			VMOVUPD(at(block, tileOffset(0, column)), v)
+			values = append(values, v)
 		}
-		values = append(values, v)
+		last := s.loadShared(at(pair[0], tileOffset(2, column)))
+		VINSERTF64X4(U8(1), at(pair[1], tileOffset(2, column)), last, last)
+		values = append(values, last)
 	}
 	return values
 }
 
 func (s stack) storeColumn(values []vector, column int) {
-	for row, value := range values {
-		VMOVUPD(value.AsY(), at(s[0], tileOffset(row, column)))
-		if len(s) == 2 {
-			VEXTRACTF64X4(U8(1), value, at(s[1], tileOffset(row, column)))
-		}
+	if len(s) == 1 {
+		storeColumn(values, s[0], column)
+		return
+	}
+	for pair := range slices.Chunk(s, 2) {
+		VMOVUPD(values[0], at(pair[0], tileOffset(0, column)))
+		VMOVUPD(values[1], at(pair[1], tileOffset(0, column)))
+		VMOVUPD(values[2].AsY(), at(pair[0], tileOffset(2, column)))
+		VEXTRACTF64X4(U8(1), values[2], at(pair[1], tileOffset(2, column)))
+		values = values[tileSide:]
 	}
 }

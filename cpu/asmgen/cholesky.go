@@ -20,14 +20,21 @@ func choleskyFunctions() {
 
 func tileOffset(row, column int) int { return column*tileColumnBytes + row*vectorBytes }
 
-func loadColumn(pointer integer, column int) []vector { return stack{pointer}.loadColumn(column) }
-
-func storeColumn(values []vector, pointer integer, column int) {
-	stack{pointer}.storeColumn(values, column)
+func loadColumn(pointer integer, column int) (values []vector) {
+	for row := range tileSide {
+		values = append(values, load(at(pointer, tileOffset(row, column))))
+	}
+	return values
 }
 
-// choleskyBy updates the tiles of up to so many blocks at once.
-func choleskyBy(stacked int) {
+func storeColumn(values []vector, pointer integer, column int) {
+	for row, value := range values {
+		VMOVUPD(value, at(pointer, tileOffset(row, column)))
+	}
+}
+
+// choleskyBy updates the tiles of so many blocks at once, while enough are left.
+func choleskyBy(stacked ...int) {
 	// width is the bytes of a block's tiles left of the column being done.
 	block, width := base("matrix"), cleared()
 	left := number("blocks")
@@ -37,7 +44,7 @@ func choleskyBy(stacked int) {
 	factorPivots(block, pivots, left, done)
 
 	below, step := address(at(pivots, tileBytes)), address(at(width, tileBytes))
-	unrolled(left, stacked, func(blocks int) {
+	inSteps(left, stacked, func(blocks int) {
 		var rows stack
 		for range blocks {
 			rows = append(rows, clone(below))
@@ -98,15 +105,17 @@ func factorPivots(block, pivots, left integer, done LabelRef) {
 // updateTiles finishes the tiles below some pivots. It moves rows from the start
 // of their blocks up to them.
 func updateTiles(rows stack, columns, pivots integer) {
-	var own stack
-	for _, first := range rows {
-		tile := address(indexed(first, pivots, 1))
-		SUBQ(columns, tile)
-		own = append(own, tile)
+	width := clone(pivots)
+	SUBQ(columns, width)
+	for _, block := range rows {
+		ADDQ(width, block)
 	}
 	var sums [][]vector
 	for c := range tileSide {
-		sums = append(sums, own.loadColumn(c))
+		sums = append(sums, rows.loadColumn(c))
+	}
+	for _, block := range rows {
+		SUBQ(width, block)
 	}
 	columns = clone(columns)
 	while(columns, pivots, func() {
@@ -114,7 +123,7 @@ func updateTiles(rows stack, columns, pivots integer) {
 			column := rows.loadColumn(k)
 			for c := range tileSide {
 				factor := rows.loadShared(at(columns, tileOffset(c, k)))
-				for r := range tileSide {
+				for r := range column {
 					VFNMADD231PD(column[r], factor, sums[c][r])
 				}
 			}

@@ -73,8 +73,13 @@ func onFlag(name string, branch func(set bool)) {
 // unrolled does count items, several at a time while enough are left. The body
 // advances its own pointers.
 func unrolled(count Op, several int, body func(items int)) {
+	inSteps(count, []int{several, 1}[:min(several, 2)], body)
+}
+
+// inSteps is like unrolled, with falling numbers of items of which the last is 1.
+func inSteps(count Op, steps []int, body func(items int)) {
 	left := clone(count)
-	for _, items := range []int{several, 1}[:min(several, 2)] {
+	for _, items := range steps {
 		top, end := newLabel(), newLabel()
 		CMPQ(left, U8(items))
 		JLT(end)

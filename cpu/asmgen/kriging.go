@@ -13,6 +13,8 @@ func krigingFunctions() {
 	function("correlate", func() { correlateBy(1) })
 	function("gatherScaled", gatherScaled)
 	function("pairSquares", pairSquares)
+	function("storeSymmetric", storeSymmetric)
+	function("splitCommon", splitCommon)
 	function("copyPairs", copyPairs)
 	function("setDiagonal", setDiagonal)
 }
@@ -118,6 +120,62 @@ func pairSquares() {
 			advance(tileColumnBytes, columns)
 		})
 	})
+}
+
+func storeSymmetric() {
+	columns, size, stride := base("columns"), length("columns"), number("stride")
+	SHLQ(U8(3), stride)
+	first := address(at(size, -4))
+	down, across := address(indexed(base("table"), first, 8)), clone(first)
+	IMULQ(stride, across)
+	ADDQ(base("table"), across)
+	SHRQ(U8(2), size)
+	unrolled(size, 1, func(int) {
+		row := clone(across)
+		for lane := range 4 {
+			VMOVUPD(load(at(columns, lane*vectorBytes)), at(down, 0))
+			ADDQ(stride, down)
+			values := YMM()
+			VBROADCASTSD(at(columns, 8*lane), values)
+			for i := 1; i < 4; i++ {
+				value := YMM()
+				VBROADCASTSD(at(columns, i*vectorBytes+8*lane), value)
+				VBLENDPD(U8(1<<i), value, values, values)
+			}
+			VMOVUPD(values, at(row, 0))
+			ADDQ(stride, row)
+		}
+		advance(4*vectorBytes, columns)
+		advance(vectorBytes, across)
+	})
+}
+
+func splitCommon() {
+	members, laneRows, commonRows, partial := base("members"), base("laneRows"), base("commonRows"), base("partial")
+	squares, rows, edge, end := base("squares"), base("rows"), pointee("edge"), length("squares")
+	common, partials, slot := cleared(), cleared(), cleared()
+	while(slot, end, func() {
+		square, row, inside := load(at(squares, 0)), YMM(), GP64()
+		VMOVMSKPD(compare(square, lessOrEqual, edge), inside.As32())
+		VPBROADCASTD(indexed(rows, slot, 4), row)
+		scaled := clone(common)
+		SHLQ(U8(2), scaled)
+		VMOVUPD(square, indexed(members, scaled, 8))
+		VMOVDQU(row, indexed(laneRows, scaled, 4)) // the next slot's too
+		VMOVD(row.AsX(), indexed(commonRows, common, 4))
+		MOVL(slot.As32(), indexed(partial, partials, 4))
+		// Of the masks 0 to 15, adding 1 carries only from 15, and adding 15 from all but 0.
+		all, some := address(at(inside, 1)), address(at(inside, 15))
+		SHRQ(U8(4), all)
+		SHRQ(U8(4), some)
+		ADDQ(all, common)
+		SUBQ(all, some)
+		ADDQ(some, partials)
+		advance(vectorBytes, squares)
+		INCQ(slot)
+	})
+	Store(common, Return("common"))
+	Store(partials, Return("partials"))
 }
 
 const (
