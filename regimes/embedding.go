@@ -28,7 +28,8 @@ func newScaling(values []float64) Scaling {
 		sorted[i] = min(max(value, s.Low), s.High)
 	}
 	var deviation float64
-	if s.Mean, deviation = stat.PopMeanStdDev(sorted, nil); s.Low < s.High && deviation > 0 {
+	s.Mean, deviation = stat.PopMeanStdDev(sorted, nil)
+	if s.Low < s.High && deviation > 0 {
 		s.Factor = 1 / deviation
 	}
 	return s

@@ -90,7 +90,8 @@ func TestExpectationMaximisationFindsKnownGaussians(t *testing.T) {
 	const rows = 4000
 	random, z := newRandom(5), newColumns(1, rows)
 	for row := range rows {
-		if z[0][row] = random.NormFloat64(); row%4 == 0 {
+		z[0][row] = random.NormFloat64()
+		if row%4 == 0 {
 			z[0][row] = 6 + z[0][row]/2
 		}
 	}

@@ -65,7 +65,8 @@ func TestWavesMatchTheirTwin(t *testing.T) {
 	random := newRandom(3)
 	phases := make([]float64, 4096)
 	for i := range phases {
-		if phases[i] = random.NormFloat64() * math.Pow(10, float64(i%9-3)); i < 64 {
+		phases[i] = random.NormFloat64() * math.Pow(10, float64(i%9-3))
+		if i < 64 {
 			phases[i] = float64(i-32) * math.Pi / 4
 		}
 	}

@@ -39,7 +39,8 @@ func (f *spectrumFit) unitsOf(rows []int32) (u roughUnits) {
 		weight := f.data.Weight(row)
 		u.weight, u.target = max(u.weight, weight), max(u.target, math.Sqrt(weight)*math.Abs(f.standardTarget(row)))
 	}
-	if u.target /= math.Sqrt(u.weight); !(u.target > 0) {
+	u.target /= math.Sqrt(u.weight)
+	if !(u.target > 0) {
 		u.target = 1
 	}
 	return u

@@ -21,7 +21,8 @@ func TestRoughProductsMatchTheirTwins(t *testing.T) {
 		values := make([]float64, blockRows*lanes)
 		for i := range values {
 			// The first lanes give the largest sums of either sign.
-			if values[i] = 2*random.Float64() - 1; i%lanes < 2 {
+			values[i] = 2*random.Float64() - 1
+			if i%lanes < 2 {
 				values[i] = float64(1 - 2*(i%lanes))
 			}
 		}

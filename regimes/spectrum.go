@@ -64,7 +64,8 @@ type spectrumFit struct {
 func newSpectrumFit(data Data, threads int) *spectrumFit {
 	f := &spectrumFit{data: data, threads: threads}
 	f.scalings, f.gram = rawEmbedding(data.Gate).Scalings, newMatrix(designColumns, designColumns)
-	if f.mean, f.deviation = stat.PopMeanStdDev(data.Target, data.Weights); !(f.deviation > 0) {
+	f.mean, f.deviation = stat.PopMeanStdDev(data.Target, data.Weights)
+	if !(f.deviation > 0) {
 		f.deviation = 1
 	}
 	return f

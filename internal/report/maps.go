@@ -108,7 +108,8 @@ func (b *builder) addRegimeMap(t *target, rows []int32, series func(string) []fl
 			}
 		}
 	}
-	if largest.Values = winners; len(winners) > 0 {
+	largest.Values = winners
+	if len(winners) > 0 {
 		t.Maps = append(t.Maps, b.drawMap(
 			figure{Title: "Regimes", Note: "The regime with most responsibility at each place."}, largest, mapimage.Classes, "regime"))
 	}

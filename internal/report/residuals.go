@@ -89,7 +89,8 @@ func (b *builder) ticksFor(values []float64) plot.Ticker {
 	from, to := mapimage.Span(b.transformed(values))
 	var spaced plot.ConstantTicks
 	for _, tick := range slices.Backward(ticks) {
-		if tick.Value = b.Transform.Apply(tick.Value); from <= tick.Value && tick.Value <= to &&
+		tick.Value = b.Transform.Apply(tick.Value)
+		if from <= tick.Value && tick.Value <= to &&
 			(spaced == nil || spaced[len(spaced)-1].Value-tick.Value > (to-from)/(most+1)) {
 			spaced = append(spaced, tick)
 		}

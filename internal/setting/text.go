@@ -32,7 +32,8 @@ func JoinList(items []string) string {
 }
 
 func parseName(text string) (string, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", errors.New("give a name")
 	}
 	return text, nil
