@@ -47,8 +47,14 @@ func TestEmptyOrShrunkDerivativesGetANotice(t *testing.T) {
 	}
 }
 
-func TestRoundingIsNotBelowTheObserved(t *testing.T) {
-	data := surface(200, 1)
-	data["v"] = generate(200, func(int) float64 { return 0.1 })
-	assert.Zero(t, mustFit(t, data, surfaceSpec()).Summary().Targets[0].BelowObserved)
+func TestOnlyCrossingANaturalFloorIsCounted(t *testing.T) {
+	data := gclpr.Table{"x": generate(50, func(i int) float64 { return float64(i) })}
+	queries := gclpr.Table{"x": gclpr.Numbers([]float64{-1e-6, -1, -2, -3})}
+	for intercept, want := range map[float64]int{0: 3, 1.5: 2, 10: 0, -0.5: 0} {
+		data["y"] = generate(50, func(i int) float64 { return intercept + float64(i) })
+		spec := gclpr.Spec{Targets: []string{"y"}, Features: []string{"x"}, Degree: new(1), NoTune: true}
+		assert.Equal(t, want, mustPredict(t, mustFit(t, data, spec), queries).BelowObserved, intercept)
+		spec.Min = new(-9.0)
+		assert.Zero(t, mustPredict(t, mustFit(t, data, spec), queries).BelowObserved, intercept)
+	}
 }

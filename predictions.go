@@ -48,7 +48,8 @@ type Predictions struct {
 	// Series has, for each target, "prediction", "status" and the outputs that
 	// were asked for. With several targets, each name ends in _TARGET.
 	Series []Series
-	// BelowObserved counts predictions below their target's smallest observed value.
+	// BelowObserved counts negative predictions, beyond rounding, of targets that
+	// have no negative observation. It is 0 if the spec has a Min.
 	BelowObserved int
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/atomicfile"
 	"github.com/gclpr/gclpr/internal/printout"
-	"github.com/gclpr/gclpr/internal/specflags"
+	"github.com/gclpr/gclpr/internal/shell"
 	"github.com/gclpr/gclpr/internal/tablejob"
 )
 
@@ -30,7 +30,7 @@ func newFitCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit DATA --target COL [--features A,B] [CONTEXTS] [SETTINGS] -o MODEL",
 		Short: "Fit a model to a table, tuning the settings that you leave out",
-		Long: `Fit a model to a table: CSV, TSV, gzip, Parquet, or - for standard input.
+		Long: `Fit a model to a table: text, Parquet, GeoJSON, or - for standard input.
 
 The degree, window, kernel, scales and ridge are tuned unless you give them. Fit
 prints the rows it used, the flags that give the same model again, and its errors
@@ -74,7 +74,7 @@ on held-out rows.
 		if atomicfile.IsStandardStream(output) {
 			out = cmd.ErrOrStderr() // keep the text out of the model
 		}
-		return a.print(out, asJSON, result, printout.Fit(spec, result.Summary, specflags.ShellLine(result.Flags)))
+		return a.print(out, asJSON, result, printout.Fit(spec, result.Summary, shell.Line(result.Flags...)))
 	}
 	return cmd
 }

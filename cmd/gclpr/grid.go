@@ -119,8 +119,8 @@ func (f *gridFlags) run(ctx context.Context, a *app, modelPath string) (err erro
 
 func advice(job grid.Job, summary grid.Summary) string {
 	switch {
-	case summary.BelowObserved > 0 && job.Model.Spec().Min == nil:
-		return " (fit --min sets a floor)"
+	case summary.BelowObserved > 0:
+		return " (fit --min 0 sets a floor)"
 	case summary.Masked == summary.Cells() && job.MaxDistance > 0 && !job.Shard.Given():
 		return " (check the bounds, and that --max-distance is in km for --geo axes and otherwise in their units)"
 	}

@@ -48,7 +48,7 @@ lacks an input). The last two have no value.`,
 			if err != nil {
 				return err
 			}
-			for _, notice := range printout.Predictions(counts, job.Model.Spec()) {
+			for _, notice := range printout.Predictions(counts) {
 				a.Notice(notice)
 			}
 			return nil

@@ -16,8 +16,9 @@ import (
 // MaxRows is the most rows that a fit takes.
 const MaxRows = math.MaxInt32 / 2
 
-// rounding is the share of a value by which an exact fit may miss it.
-const rounding = 1e-12
+// rounding is the share of the largest value by which an exact fit may miss any,
+// in single precision.
+const rounding = 1e-5
 
 // Training is the rows that a model is fitted on. Each has every input, a
 // positive weight and at least one target. It never changes: the methods that
@@ -43,7 +44,7 @@ type Training struct {
 	spec config.Spec
 	// source has each row's place in the caller's table, for a Subset.
 	source []int32
-	// lowest is each target's smallest observed value, less its rounding.
+	// lowest is each target's natural floor, less its rounding, or else −∞.
 	lowest []float64
 	sites  func() Sites
 }
@@ -131,16 +132,23 @@ func trainingOn(data Table, rows int, spec config.Spec) (*Training, error) {
 	}
 	t.sites = sync.OnceValue(func() Sites { return findSites(data, spec) })
 	for i, values := range t.Targets {
-		lowest := math.Inf(1)
+		lowest, highest := math.Inf(1), math.Inf(-1)
 		for _, value := range values {
 			if value < lowest {
 				lowest = value
+			}
+			if value > highest {
+				highest = value
 			}
 		}
 		if math.IsInf(lowest, 1) {
 			return nil, fmt.Errorf("target %q has no value in any usable row", spec.Targets[i])
 		}
-		t.lowest = append(t.lowest, lowest-rounding*math.Abs(lowest))
+		floor := math.Inf(-1)
+		if lowest >= 0 && spec.Min == nil {
+			floor = -rounding * highest
+		}
+		t.lowest = append(t.lowest, floor)
 		if spec.Transform != "" {
 			t.Targets[i] = make([]float64, rows)
 			for row, value := range values {
@@ -214,8 +222,8 @@ func (t *Training) RowsWith(target int) []int32 {
 	return array.Where(t.Rows, func(row int) bool { return !math.IsNaN(t.Targets[target][row]) })
 }
 
-// CountBelow counts the predictions, in the target's own units, that lie below
-// its smallest observed value.
+// CountBelow counts the predictions, in the target's own units, that cross its
+// natural floor. That is 0, where no observation is negative and no Min is given.
 func (t *Training) CountBelow(target int, predicted []float64) (count int) {
 	for _, value := range predicted {
 		if value < t.lowest[target] {

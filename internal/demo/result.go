@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/specflags"
+	"github.com/gclpr/gclpr/internal/shell"
 )
 
 // Result is what the demo found, and where its files are.
@@ -71,7 +71,7 @@ func (r *Result) String() string {
 	say("  %s\tthe model", path(modelFile))
 	say("  %s\tthe sales", path(salesFile))
 	say("\nNext, try:\n")
-	say("  %s", specflags.ShellLine([]string{"gclpr", "predict", path(modelFile), path(salesFile), "--with", "interval"}))
+	say("  %s", shell.Line("gclpr", "predict", path(modelFile), path(salesFile), "--with", "interval"))
 	say("\n%s", credit)
 	_ = columns.Flush() // a builder takes every write
 	return out.String()

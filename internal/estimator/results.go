@@ -32,7 +32,7 @@ type TargetSummary struct {
 	DegreesOfFreedom config.Figure `json:"degrees_of_freedom"`
 	AICc             config.Figure `json:"aicc"`
 	Sampled          bool          `json:"sampled,omitempty"`
-	// BelowObserved counts held-out predictions below the smallest observed value.
+	// BelowObserved counts held-out predictions that are negative, though no observation is.
 	BelowObserved int `json:"below_observed"`
 }
 

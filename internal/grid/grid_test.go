@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -138,16 +137,16 @@ func TestCellCentresAndBands(t *testing.T) {
 	for band, want := range []float64{2, -3, 0.5, float64(gclpr.OK)} {
 		checkBand(t, job.Output, band+1, constant(want))
 	}
+	require.Equal(t, Summary{ByStatus: [statuses]int64{270 * 260}}, summary)
+}
 
-	lowest, below := slices.Min(stations()["z"].Numbers), 0
-	xs, ys := ref.Centres(ref.All())
-	for i := range ref.All().Cells() {
-		if plane(xs[i%270], ys[i/270], -2) < lowest {
-			below++
-		}
-	}
-	require.Positive(t, below)
-	require.Equal(t, Summary{ByStatus: [statuses]int64{270 * 260}, BelowObserved: int64(below)}, summary)
+func TestCellsBelowANaturalFloorAreCounted(t *testing.T) {
+	data := stations()
+	data["z"] = data["height"]
+	job := testJob(t, "out.tif", 270, 260)
+	job.Model = fit(t, data, planeSpec("z"))
+	job.Fixed["height"].Numbers[0] = -2
+	require.EqualValues(t, 270*260, run(t, job).BelowObserved)
 }
 
 func TestEachTargetsBandEqualsItsOwnGrid(t *testing.T) {

@@ -42,7 +42,7 @@ func addCounts(t *tilestore.Tally, status []gclpr.Status, masked []bool) {
 type Summary struct {
 	ByStatus      [statuses]int64 // of the first target
 	Masked        int64
-	BelowObserved int64 // predictions below the smallest observed target
+	BelowObserved int64 // as in gclpr.Predictions
 }
 
 func (s *Summary) add(t tilestore.Tally) {
@@ -80,7 +80,7 @@ func (s Summary) String() string {
 		text += ": " + strings.Join(parts, ", ")
 	}
 	if s.BelowObserved > 0 {
-		text += fmt.Sprintf("; %d predicted below the smallest observed target", s.BelowObserved)
+		text += fmt.Sprintf("; %d predicted below 0, though no observation is", s.BelowObserved)
 	}
 	return text
 }

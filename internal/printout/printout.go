@@ -45,7 +45,7 @@ func Fit(spec gclpr.Spec, summary gclpr.Summary, settings string) string {
 		fmt.Fprintf(&out, "Predictions undo the %s transform, so they estimate the median, not the mean.\n", spec.Transform)
 	}
 	if below > 0 {
-		fmt.Fprintln(&out, belowObserved(count(below, "held-out prediction is", "held-out predictions are"), spec))
+		fmt.Fprintln(&out, belowObserved(count(below, "held-out prediction is", "held-out predictions are")))
 	}
 	return out.String()
 }
@@ -93,7 +93,7 @@ var statusMeanings = map[gclpr.Status]string{
 }
 
 // Predictions returns what a user should know about a run of predict, if anything.
-func Predictions(counts tablejob.Counts, spec gclpr.Spec) (notices []string) {
+func Predictions(counts tablejob.Counts) (notices []string) {
 	var parts []string
 	total := 0
 	for status, n := range counts.ByStatus {
@@ -116,16 +116,13 @@ func Predictions(counts tablejob.Counts, spec gclpr.Spec) (notices []string) {
 		notices = append(notices, fmt.Sprintf("Skipped %s; a row that says NA is kept.", count(counts.BlankRows, "blank row", "blank rows")))
 	}
 	if counts.BelowObserved > 0 {
-		notices = append(notices, belowObserved(count(counts.BelowObserved, "prediction is", "predictions are"), spec))
+		notices = append(notices, belowObserved(count(counts.BelowObserved, "prediction is", "predictions are")))
 	}
 	return notices
 }
 
-func belowObserved(subject string, spec gclpr.Spec) string {
-	if spec.Min != nil {
-		return subject + " below the smallest observed target."
-	}
-	return subject + " below the smallest observed target; fit --min sets a floor."
+func belowObserved(subject string) string {
+	return subject + " below 0, though no observation is; fit --min 0 sets a floor."
 }
 
 func leftOut(lead string, reasons []gclpr.LeftOut) string {

@@ -19,6 +19,7 @@ type contextKind struct {
 	name, usage string
 	example     string
 	columns     []int    // the allowed counts; any if nil
+	perColumn   bool     // each column is a context of its own
 	options     []string // beyond scale and kernel
 	required    string   // an option that must be given
 	check       func(contextFlag) error
@@ -42,8 +43,8 @@ var contextKinds = []contextKind{
 		},
 	},
 	{
-		name: "category", usage: "context: same or different label in `COL`",
-		example: "kind,scale=0", columns: []int{1}, build: fixed(kernels.Category{}),
+		name: "category", usage: "context: same or different label, in each of `COLS`",
+		example: "kind,scale=0", perColumn: true, build: fixed(kernels.Category{}),
 	},
 	{
 		name: "graph", usage: "context: paths in a network, as `COL,edges=FILE` or LON,LAT,edges=FILE,nodes=FILE",
@@ -106,6 +107,19 @@ func (k contextKind) parse(text string) (contextFlag, error) {
 	}
 	c.Scale, c.Kernel = c.optional("scale"), gclpr.Kernel(strings.ToLower(c.options["kernel"]))
 	return c, err
+}
+
+// separate returns the contexts that the flag stands for.
+func (c contextFlag) separate() []contextFlag {
+	if !c.kind.perColumn {
+		return []contextFlag{c}
+	}
+	contexts := make([]contextFlag, len(c.Columns))
+	for i, column := range c.Columns {
+		contexts[i] = c
+		contexts[i].Columns = []string{column}
+	}
+	return contexts
 }
 
 func (c contextFlag) setOption(key, value string) (err error) {

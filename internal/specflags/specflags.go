@@ -4,10 +4,6 @@ package specflags
 
 import (
 	"context"
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -43,7 +39,7 @@ func (f *Flags) addContexts(set *pflag.FlagSet) {
 	for _, kind := range contextKinds {
 		set.Var(Value(func(text string) error {
 			c, err := kind.parse(text)
-			f.contexts = append(f.contexts, c)
+			f.contexts = append(f.contexts, c.separate()...)
 			return err
 		}), kind.name, kind.usage)
 	}
@@ -93,19 +89,6 @@ func (f *Flags) Words(spec gclpr.Spec) (words []string) {
 		}
 	}
 	return words
-}
-
-var plainWord = regexp.MustCompile(`^[\w.,+/:@-][\w.,+/:@=-]*$`)
-
-// ShellLine joins words so that a POSIX shell reads them back unchanged.
-func ShellLine(words []string) string {
-	words = slices.Clone(words)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = fmt.Sprintf("'%s'", strings.ReplaceAll(word, "'", `'\''`))
-		}
-	}
-	return strings.Join(words, " ")
 }
 
 // Value is a flag that hands each use to a function.

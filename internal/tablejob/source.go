@@ -8,7 +8,6 @@ import (
 	"github.com/gclpr/gclpr/internal/cell"
 	"github.com/gclpr/gclpr/internal/grid"
 	"github.com/gclpr/gclpr/internal/table"
-	"github.com/gclpr/gclpr/kernels"
 )
 
 // Source is a table file, and the rasters that supply further columns.
@@ -60,22 +59,19 @@ func (s Source) options(spec gclpr.Spec) table.Options {
 	}
 	places := geographic(spec)
 	options.Points = append(options.Points, places...)
-	for _, c := range spec.Contexts {
-		if _, numeric := c.Kind.(kernels.Numeric); numeric && len(c.Columns) >= 2 && places == nil {
-			options.Points = append(options.Points, [2]string(c.Columns))
+	for _, place := range spec.Places() {
+		if !place.ByName && places == nil {
+			options.Points = append(options.Points, [2]string(place.Columns))
 		}
 	}
 	return options
 }
 
-// geographic lists the pairs of columns that are longitude and latitude.
+// geographic lists the pairs of columns that contexts take as longitude and latitude.
 func geographic(spec gclpr.Spec) (pairs [][2]string) {
-	for _, c := range spec.Contexts {
-		switch c.Kind.(type) {
-		case kernels.Geo, *kernels.Snapped:
-			if len(c.Columns) == 2 {
-				pairs = append(pairs, [2]string(c.Columns))
-			}
+	for _, place := range spec.Places() {
+		if place.Geographic && !place.ByName {
+			pairs = append(pairs, [2]string(place.Columns))
 		}
 	}
 	return pairs
