@@ -65,7 +65,8 @@ func awkwardCase(seed uint64, rows int) conformance.Case {
 
 // column returns rows and cells over about offset + [0, size].
 func (a *awkward) column(offset, size float64) ([]float64, solver.Column) {
-	centres, side := a.uniform(12, 0, 1), int(math.Sqrt(float64(a.rows)))
+	centres := a.uniform(12, 0, 1)
+	side := int(math.Sqrt(float64(a.rows)))
 	layouts := []func(row int) float64{
 		func(int) float64 { return a.Float64() },
 		func(row int) float64 { return float64([]int{row % side, row / side}[a.columns%2]) / 128 }, // exact ties
@@ -78,7 +79,8 @@ func (a *awkward) column(offset, size float64) ([]float64, solver.Column) {
 	layout := layouts[noted(a, "layout", 0, 0, 0, 1, 1, 2, 3, 4, 5, 6)]
 	values := a.draw(a.rows, func(row int) float64 { return offset + size*layout(row) })
 	first := choice(a, values[a.IntN(a.rows)], values[a.IntN(a.rows)], offset, offset+size*noted(a, "far", 0.5, 0.5, -3, 1e4))
-	step, power := size*a.pitch*choice(a, 1.0, -1), choice(a, 1, 1, 1.3)
+	step := size * a.pitch * choice(a, 1.0, -1)
+	power := choice(a, 1, 1, 1.3)
 	along := func(i int) float64 { return first + step*math.Pow(float64(i), power) }
 	width, height := a.batch.Width, a.batch.Len/a.batch.Width
 	switch a.columns++; a.columns {
@@ -120,7 +122,8 @@ func (a *awkward) addLookup() {
 		}
 		return math.Floor(math.Pow(a.Float64(), skew) * float64(space.Codes()))
 	}
-	queries, length := a.draw(a.batch.Len, code), noted(a, "run", 1, 500, a.batch.Len)
+	queries := a.draw(a.batch.Len, code)
+	length := noted(a, "run", 1, 500, a.batch.Len)
 	for i := range queries {
 		queries[i] = queries[i/length*length]
 	}

@@ -80,7 +80,8 @@ func (e *engine) With(o solver.Observations) (solver.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, threads := *e.index, cap(e.idle)
+	x := *e.index
+	threads := cap(e.idle)
 	x.plan = plan
 	x.storeObservations(threads)
 	return newRowEngine(&x, e.siteFinder, threads), nil
@@ -117,7 +118,8 @@ func (e *engine) newResults(b *solver.Batch, want solver.Want, smoothers []solve
 func (e *engine) solveByRow(
 	ctx context.Context, b *solver.Batch, want solver.Want, smoothers []solver.Smoother,
 ) ([]*solver.Results, error) {
-	queries, results := e.plan.Queries(b), e.newResults(b, want, smoothers)
+	queries := e.plan.Queries(b)
+	results := e.newResults(b, want, smoothers)
 	if err := e.run(ctx, queries, e.jobs(queries, want, smoothers, results)...); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,8 @@ func (w *workload) solve(t *testing.T, threads int) []*solver.Results {
 
 // checkSample compares some of a batch's results with the reference's.
 func checkSample(t *testing.T, c conformance.Case, all []*solver.Results, size int) {
-	random, picks := rand.New(rand.NewPCG(3, 4)), make([]int32, size)
+	random := rand.New(rand.NewPCG(3, 4))
+	picks := make([]int32, size)
 	for i := range picks {
 		picks[i] = random.Int32N(int32(c.Batch.Len))
 	}

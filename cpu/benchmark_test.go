@@ -66,8 +66,8 @@ func fmaPeak(b *testing.B) (peak float64) {
 	const turns = 20_000_000
 	for range 10 {
 		start := processorTime(b)
-		spin(turns, new(vec))
-		peak = max(peak, turns*spinChains*lanes*2/(processorTime(b)-start))
+		fmaLoop(turns, new(vec))
+		peak = max(peak, turns*fmaChains*lanes*2/(processorTime(b)-start))
 	}
 	return peak
 }

@@ -13,7 +13,7 @@ const (
 type candidates struct {
 	count, dims int
 	// columns lie stride apart. Rows are kept as the bits of float32 values,
-	// so that one loop can sift every column.
+	// so that one loop can filter every column.
 	columns []float32
 	stride  int
 	corners []float32 // empty until box is called
@@ -42,11 +42,14 @@ func (c *candidates) pad() {
 // fill takes the rows that a finder found.
 func (c *candidates) fill(f *finder) {
 	c.reset(f.dims, f.count+2*vectorRows)
-	found, costs, limit := f.rows[:f.count], c.columns[costColumn*c.stride:], f.limit()
-	if clear(costs[:len(found)]); len(f.walks) > 0 {
+	found := f.rows[:f.count]
+	costs := c.columns[costColumn*c.stride:]
+	limit := f.limit()
+	clear(costs[:len(found)])
+	if len(f.walks) > 0 {
 		f.costs = totalCosts(f.costs, f.walks, found, limit)
 		for i, cost := range f.costs {
-			costs[i] = asSquare(cost * f.zoom * f.zoom)
+			costs[i] = asSquare(cost * f.frameScale * f.frameScale)
 		}
 	}
 	c.count = len(found)
@@ -60,13 +63,14 @@ func (c *candidates) fill(f *finder) {
 	c.pad()
 }
 
-// sift takes those of another list whose keys are within a bound.
-func (c *candidates) sift(from *candidates, keys []float32, bound float32, onlyRows bool) {
-	if c.reset(from.dims, from.stride); onlyRows {
-		c.count = sift(c.columns, from.columns, 1, c.stride, keys, bound)
+// filter takes those of another list whose keys are within a bound.
+func (c *candidates) filter(from *candidates, keys []float32, bound float32, onlyRows bool) {
+	c.reset(from.dims, from.stride)
+	if onlyRows {
+		c.count = filter(c.columns, from.columns, 1, c.stride, keys, bound)
 		return
 	}
-	c.count = sift(c.columns, from.columns, firstAxisColumn+c.dims, c.stride, keys, bound)
+	c.count = filter(c.columns, from.columns, firstAxisColumn+c.dims, c.stride, keys, bound)
 	c.pad()
 }
 

@@ -17,12 +17,12 @@ type finder struct {
 	exclude solver.Span // set by the caller
 	region  *region     // if not nil, it measures in place of the point
 
-	// The first count of squares and rows are the candidates. From settled
+	// The first count of squares and rows are the candidates. From resolved
 	// on they are as scanned: places in a tree, with no costs added.
-	squares        []float32
-	rows           []int32
-	count, settled int
-	shrinkAt, most int
+	squares         []float32
+	rows            []int32
+	count, resolved int
+	shrinkAt, most  int
 
 	reach reach
 	slack slack
@@ -38,8 +38,8 @@ type finder struct {
 	last, margin float64
 	lastLimit    float64
 
-	costs []float64
-	loose []loosePlace
+	costs  []float64
+	direct []costedPlace
 }
 
 // pass is a search of one range of one tree.
@@ -47,21 +47,23 @@ type pass struct {
 	*tree
 	from, to int
 	floor    float64    // no row in it costs less than base plus this
-	visited  int        // rows whose codes come before this stop of the first walk are left out
+	visited  int        // rows whose codes come before this entry of the first walk are left out
 	oneCode  bool       // the first walk's cost is floor for all rows
 	groups   nodeGroups // nil if no row is left out
 }
 
 // forget drops what earlier searches left, which sways the candidates' order.
 func (f *finder) forget() {
-	f.last, f.lastLimit, f.margin = math.Inf(1), math.Inf(1), 1.3
+	f.last = math.Inf(1)
+	f.lastLimit = math.Inf(1)
+	f.margin = 1.3
 	for i := range f.walks {
 		f.walks[i].origin = noOrigin
 	}
 }
 
-// aim sets the point to search from, and reports whether it can be done.
-func (f *finder) aim(point []float32) bool {
+// setPoint sets the point to search from, and reports whether it can be done.
+func (f *finder) setPoint(point []float32) bool {
 	size := 0.0
 	for _, coordinate := range point {
 		size += float64(abs32(coordinate))
@@ -101,28 +103,36 @@ func (f *finder) findIn(r *region, limit float64, most int) bool {
 // search reports whether the guess, in the form of last, was large enough for
 // the result to stand.
 func (f *finder) search(limit, guess float64) bool {
-	f.count, f.settled, f.base, f.kth, f.bound = 0, 0, 0, math.Inf(1), asBound(limit)
-	if f.shrinkAt = f.reach.k; f.reach.k == 0 {
+	f.count = 0
+	f.resolved = 0
+	f.base = 0
+	f.kth = math.Inf(1)
+	f.bound = asBound(limit)
+	f.shrinkAt = f.reach.k
+	if f.reach.k == 0 {
 		f.shrinkAt = min(f.most, math.MaxInt-1) + 1
 	}
 	f.guessed = guess < saturated || f.reach.k == 0
 	rest, share := pass{to: f.plan.Rows}, 1.0
 	if f.byCode != nil {
 		if w := &f.walks[0]; w.Single {
-			f.expect(w.Rest*f.zoom*f.zoom + guess)
+			f.expect(w.Rest*f.frameScale*f.frameScale + guess)
 		}
-		if rest.visited, rest.floor = f.searchCodes(); rest.floor > f.limit() || math.IsInf(rest.floor, 1) {
+		rest.visited, rest.floor = f.searchCodes()
+		if rest.floor > f.limit() || math.IsInf(rest.floor, 1) {
 			f.shrink()
 			return true
 		}
-		if rest.floor = f.rebase(rest.floor * f.zoom * f.zoom); f.base > 0 {
+		rest.floor = f.rebase(rest.floor * f.frameScale * f.frameScale)
+		if f.base > 0 {
 			share = math.Pow(1-float64(f.count)/float64(f.reach.k), 2/float64(f.dims))
 		}
 	}
 	guess = f.expect(rest.floor + share*guess)
 	rest.tree = f.spatial()
 	f.run(rest)
-	if f.shrink(); f.reach.k > 0 {
+	f.shrink()
+	if f.reach.k > 0 {
 		f.last = max(0, f.kth-rest.floor) / share
 	}
 	return f.kth <= guess
@@ -134,7 +144,8 @@ func (f *finder) expect(kth float64) float64 {
 	if !(kth < min(f.kth, saturated/4)) {
 		return math.Inf(1)
 	}
-	f.bound, f.shrinkAt = asBound(f.slack.widen(f.reach, kth, f.base)), 2*f.reach.k+leafRows
+	f.bound = asBound(f.slack.widen(f.reach, kth, f.base))
+	f.shrinkAt = 2*f.reach.k + leafRows
 	return kth
 }
 
@@ -143,7 +154,7 @@ func (f *finder) limit() float64 {
 	if f.bound == math.MaxFloat32 {
 		return math.Inf(1)
 	}
-	return (float64(f.bound) + f.base) / (f.zoom * f.zoom)
+	return (float64(f.bound) + f.base) / (f.frameScale * f.frameScale)
 }
 
 // radius returns the bound as a distance in the frame, apart from base.
@@ -161,12 +172,13 @@ func (f *finder) run(p pass) {
 	f.tighten()
 	level := max(0, bits.Len(uint(p.from^(p.to-1)))-leafBits-1) / fanOutBits
 	f.visit(level, p.from>>(leafBits+fanOutBits*(level+1)))
-	f.settle()
+	f.resolve()
 }
 
 // tighten gives the probe what the pass's floor leaves of the bound.
 func (f *finder) tighten() {
-	if f.within = f.bound; f.bound < math.MaxFloat32 && f.count <= f.most {
+	f.within = f.bound
+	if f.bound < math.MaxFloat32 && f.count <= f.most {
 		f.within = float32(float64(f.bound) - f.pass.floor)
 	} else if f.count > f.most {
 		f.within = -1
@@ -203,7 +215,8 @@ func (f *finder) visit(level, node int) {
 		if ordered {
 			child = nearestChild(&gaps, near)
 		}
-		if near &^= 1 << child; gaps[child] <= f.within {
+		near &^= 1 << child
+		if gaps[child] <= f.within {
 			f.visit(level-1, first+child)
 		}
 	}
@@ -257,12 +270,12 @@ func (f *finder) reserve(more int) {
 
 // shrink lowers the bound to what the candidates so far allow.
 func (f *finder) shrink() {
-	f.settle()
+	f.resolve()
 	if k := f.reach.k; k > 0 && f.count >= k {
 		f.kth = float64(cutoff(f.squares[:f.count], k))
 		f.bound = min(f.bound, asBound(f.slack.widen(f.reach, f.kth, f.base)))
 		f.count = keepWithin(padded(f.squares[:f.count]), f.rows, f.bound)
-		f.settled, f.shrinkAt = f.count, f.count+f.count/2+leafRows/2
+		f.resolved, f.shrinkAt = f.count, f.count+f.count/2+leafRows/2
 	}
 	f.tighten()
 }

@@ -20,14 +20,14 @@ type fitter struct {
 	*layout
 	q             *quad
 	terms, stride int
-	// carried says that the only target is the one in the moments.
-	carried bool
-	rulers  []ruler // the features, then a target
-	chunk   int     // slots in the design
-	design  []vec   // stride vecs a slot
-	built   bool    // the design holds the whole window
-	sums    []vec   // the moments
-	system  system
+	// oneTarget says that the only target is the one in the moments.
+	oneTarget     bool
+	scaledColumns []scaledColumn // the features, then a target
+	chunk         int            // slots in the design
+	design        []vec          // stride vecs a slot
+	built         bool           // the design holds the whole window
+	sums          []vec          // the moments
+	system        system
 
 	total     vec // Σw
 	penalties []vec
@@ -59,10 +59,10 @@ func newFitter(q *quad, l *layout) *fitter {
 		moments: f.sums, entries: l.entries, tolerance: solver.PivotTolerance,
 		diagonal: make([]vec, terms), factor: make([]vec, len(l.entries)), inverses: make([]vec, terms),
 	}
-	f.sums[oneMoment], f.carried = ones, len(q.targets) == 1
-	f.rulers = make([]ruler, l.features+1)
+	f.sums[oneMoment], f.oneTarget = ones, len(q.targets) == 1
+	f.scaledColumns = make([]scaledColumn, l.features+1)
 	for feature := range l.features {
-		f.rulers[feature].column = q.columns[feature]
+		f.scaledColumns[feature].column = q.columns[feature]
 	}
 	for slot := range f.chunk {
 		f.design[slot*f.stride] = ones
@@ -77,7 +77,7 @@ func (f *fitter) build(from int) (slots, []vec) {
 	to := min(from+f.chunk, len(q.window.weights))
 	members := q.members.part(from, to)
 	if !f.built {
-		gather(f.design[1:], f.stride, members.rows, members.shared, f.rulers[:f.features])
+		gather(f.design[1:], f.stride, members.rows, members.shared, f.scaledColumns[:f.features])
 		if len(f.products) > 0 {
 			expand(f.design, f.stride, to-from, f.products)
 		}
@@ -86,11 +86,11 @@ func (f *fitter) build(from int) (slots, []vec) {
 	return members, q.window.weights[from:to]
 }
 
-// sum adds up strips over the window, with the last ruler's target in the design.
+// sum adds up strips over the window, with the last column's target in the design.
 func (f *fitter) sum(sums []vec, strips []strip) {
 	for from := 0; from < len(f.q.window.weights); from += f.chunk {
 		members, weights := f.build(from)
-		gather(f.design[f.terms:], f.stride, members.rows, members.shared, f.rulers[f.features:])
+		gather(f.design[f.terms:], f.stride, members.rows, members.shared, f.scaledColumns[f.features:])
 		accumulate(sums, f.design, f.stride, weights, strips)
 	}
 }
@@ -99,7 +99,7 @@ func (f *fitter) sum(sums []vec, strips []strip) {
 func (f *fitter) reset() {
 	clear(f.sums[firstMoment:])
 	for feature := range f.features {
-		origin := &f.rulers[feature].origin
+		origin := &f.scaledColumns[feature].origin
 		*origin = f.q.values[feature]
 		for lane := range origin {
 			if value := origin[lane]; math.Abs(value) > farthestOrigin {
@@ -107,14 +107,15 @@ func (f *fitter) reset() {
 			}
 		}
 	}
-	f.rulers[f.features] = ruler{column: f.q.targets[0]}
+	f.scaledColumns[f.features] = scaledColumn{column: f.q.targets[0]}
 }
 
 // addMoments adds the window's. A plane's are few enough to need no design.
 func (f *fitter) addMoments() {
 	q := f.q
-	if f.built = false; f.features == 2 && f.degree <= 2 {
-		sumPlane(f.sums[firstMoment:], q.window.weights, q.members.rows, q.members.shared, f.rulers, f.degree)
+	f.built = false
+	if f.features == 2 && f.degree <= 2 {
+		sumPlane(f.sums[firstMoment:], q.window.weights, q.members.rows, q.members.shared, f.scaledColumns, f.degree)
 	} else {
 		f.sum(f.sums, f.strips)
 	}
@@ -122,6 +123,15 @@ func (f *fitter) addMoments() {
 }
 
 // solve factors the equations with a smoother's ridge, and writes its results.
+//
+// The guard (docs/method.md, "Solving") takes the mean m and the covariance V of
+// the q kept terms other than the constant, and pulls the prediction toward the
+// window's mean by the factor limit/M if M is over the limit:
+//
+//	M² = mᵀV⁻¹m/q = (Σw·(G⁻¹)₀₀ − 1)/q
+//
+// Here G is the Gram matrix. The second form is the usual link between leverage
+// and Mahalanobis distance (Rousseeuw and Leroy 1987, chapter 6).
 func (f *fitter) solve(t *task) {
 	f.addRidge(t.Ridge)
 	s := &f.system
@@ -142,11 +152,14 @@ func (f *fitter) solve(t *task) {
 	f.report(t.out)
 }
 
+// addRidge multiplies each term's weighted variance by 1 + ridge/n_eff, where
+// n_eff = (Σw)²/Σw².
 func (f *fitter) addRidge(ridge float64) {
 	for term := range f.terms {
 		f.system.diagonal[term] = f.sums[f.entries[term*f.stride]]
 	}
-	if clear(f.penalties); ridge == 0 {
+	clear(f.penalties)
+	if ridge == 0 {
 		return
 	}
 	for lane, total := range f.total {

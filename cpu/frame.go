@@ -23,10 +23,10 @@ const (
 // search only narrows down candidates, so it allows for its own rounding, and
 // windows are then formed from the original numbers.
 type frame struct {
-	dims, manhattan int // dims is at least 1: with no axes, all points are 0
-	centre, stretch []float64
-	zoom            float64 // a distance in the frame over the true one
-	relative        float64 // bounds the relative error of a distance
+	dims, manhattan    int // dims is at least 1: with no axes, all points are 0
+	centre, axisScales []float64
+	frameScale         float64 // a distance in the frame over the true one
+	relative           float64 // bounds the relative error of a distance
 }
 
 func newFrame(plan *solver.Plan) frame {
@@ -35,21 +35,23 @@ func newFrame(plan *solver.Plan) frame {
 	extent := 0.0
 	for _, axis := range plan.Axes {
 		column := plan.Columns[axis.Column]
-		centre, largest := roughMedian(column), 0.0
+		centre := roughMedian(column)
+		largest := 0.0
 		for _, value := range column {
 			if offset := math.Abs(value - centre); offset > largest {
 				largest = offset
 			}
 		}
-		f.centre, extent = append(f.centre, centre), max(extent, largest*axis.InverseScale)
+		f.centre = append(f.centre, centre)
+		extent = max(extent, largest*axis.InverseScale)
 	}
 	_, exponent := math.Frexp(extent)
-	f.zoom = math.Ldexp(1, min(extentBits-exponent, 200))
+	f.frameScale = math.Ldexp(1, min(extentBits-exponent, 200))
 	if !(extent < 1e150) {
-		f.zoom = math.NaN() // no query has a place, so each looks at every row
+		f.frameScale = math.NaN() // no query has a place, so each looks at every row
 	}
 	for _, axis := range plan.Axes {
-		f.stretch = append(f.stretch, axis.InverseScale*f.zoom)
+		f.axisScales = append(f.axisScales, axis.InverseScale*f.frameScale)
 	}
 	return f
 }
@@ -64,7 +66,7 @@ func roughMedian(column []float64) float64 {
 }
 
 func (f *frame) place(axis int, value float64) float32 {
-	return float32((value - f.centre[axis]) * f.stretch[axis])
+	return float32((value - f.centre[axis]) * f.axisScales[axis])
 }
 
 // points returns the plan's rows, one point after another.
@@ -103,9 +105,9 @@ func (s slack) widen(r reach, kth, base float64) float64 {
 	return d * d
 }
 
-// zoomed returns a reach in the frame's units.
-func (f *frame) zoomed(r reach) reach {
-	return reach{r.k, r.plus * f.zoom, r.plusSquare * f.zoom * f.zoom}
+// inFrame returns a reach in the frame's units.
+func (f *frame) inFrame(r reach) reach {
+	return reach{r.k, r.plus * f.frameScale, r.plusSquare * f.frameScale * f.frameScale}
 }
 
 // asBound rounds a limit on squared distances. No infinite one is within it.

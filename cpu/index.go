@@ -34,10 +34,10 @@ type index struct {
 
 	joined, factors []*lookup
 	// spatial covers all rows. If there is a joined look-up, byCode holds a
-	// range for each code of the first. home is the one in the rows' order.
-	spatial      func() *tree
-	byCode, home *tree
-	codeStart    []int32
+	// range for each code of the first. primary is the one in the rows' order.
+	spatial         func() *tree
+	byCode, primary *tree
+	codeStart       []int32
 
 	layouts [solver.MaxDegree + 1]func() *layout
 }
@@ -45,7 +45,7 @@ type index struct {
 func newIndex(plan *solver.Plan, threads int) *index {
 	x := &index{plan: plan, frame: newFrame(plan)}
 	x.joined, x.factors = newLookups(plan)
-	x.plant(threads)
+	x.buildTrees(threads)
 	x.store(threads)
 	x.everyRow = sync.OnceValue(func() []int32 { return array.Sequence(0, plan.Rows) })
 	for degree := range x.layouts {
@@ -54,14 +54,14 @@ func newIndex(plan *solver.Plan, threads int) *index {
 	return x
 }
 
-// plant builds the trees, and decides the order of the rows.
-func (x *index) plant(threads int) {
+// buildTrees also decides the order of the rows.
+func (x *index) buildTrees(threads int) {
 	rows := x.plan.Rows
-	grow := func(members, starts []int32) *tree {
+	build := func(members, starts []int32) *tree {
 		return newTree(x.points(x.plan, threads), x.dims, members, starts, threads)
 	}
 	x.spatial = sync.OnceValue(func() *tree {
-		t := grow(array.Sequence(0, rows), []int32{0, int32(rows)})
+		t := build(array.Sequence(0, rows), []int32{0, int32(rows)})
 		if x.original != nil {
 			t.rows = array.Gather(inverse(x.original), t.rows)
 		}
@@ -70,16 +70,19 @@ func (x *index) plant(threads int) {
 	if len(x.joined) > 0 {
 		var members []int32
 		members, x.codeStart = groupByCode(x.joined[0].Codes, x.joined[0].Count)
-		x.byCode = grow(members, x.codeStart)
+		x.byCode = build(members, x.codeStart)
 	}
-	if x.home = x.byCode; x.byCode == nil || x.codesMix() {
-		x.home = x.spatial()
+	x.primary = x.byCode
+	if x.byCode == nil || x.codesMix() {
+		x.primary = x.spatial()
 	}
-	x.original, x.home.rows = x.home.rows, nil
+	x.original, x.primary.rows = x.primary.rows, nil
 	switch {
-	case x.byCode == nil || x.byCode == x.home:
+	case x.byCode == nil || x.byCode == x.primary:
 	case len(x.plan.Columns)+len(x.plan.Targets) <= mostColumnsStoredTwice && rows < math.MaxInt32/2:
-		x.original, x.byCode.rows, x.byCode.shift = append(x.original, x.byCode.rows...), nil, int32(rows)
+		x.original = append(x.original, x.byCode.rows...)
+		x.byCode.rows = nil
+		x.byCode.shift = int32(rows)
 	default:
 		x.byCode.rows = array.Gather(inverse(x.original), x.byCode.rows)
 	}
@@ -96,7 +99,7 @@ func inverse(permutation []int32) []int32 {
 // coordinate returns one of a row's coordinates in the frame.
 func (x *index) coordinate(row, axis int) float32 {
 	if row < x.plan.Rows {
-		return x.home.coordinate(row, axis)
+		return x.primary.coordinate(row, axis)
 	}
 	return x.byCode.coordinate(row-x.plan.Rows, axis)
 }
@@ -118,7 +121,7 @@ func (x *index) codesMix() bool {
 		if many := l.manyCodes(usualNeighbors); !l.Single && many < len(w.costs) {
 			cost = w.costs[many] * float64(many)
 		}
-		if cost*x.zoom*x.zoom < x.byCode.leafDiagonal(place/leafRows) {
+		if cost*x.frameScale*x.frameScale < x.byCode.leafDiagonal(place/leafRows) {
 			mixing++
 		}
 	}

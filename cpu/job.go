@@ -88,7 +88,8 @@ func (x *index) newJob(q *solver.Queries, want solver.Want, widest solver.Smooth
 		j.reach.plus = widest.Bandwidth
 		return j
 	default:
-		j.uncut, j.reach = &widest, uncutReach(&widest, 1, negligibleExponent+x.weightSpread)
+		j.uncut = &widest
+		j.reach = uncutReach(&widest, 1, negligibleExponent+x.weightSpread)
 	}
 	spare := 0
 	for _, span := range q.Exclude {

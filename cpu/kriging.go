@@ -211,7 +211,7 @@ func (k *kriger) setSides(sides []vec) {
 		member[correlationSide] = k.correlations[i]
 		member[onesSide] = ones
 	}
-	gather(sides[targetSide:], tileSide, k.members.rows, false, []ruler{{column: k.targets[0]}})
+	gather(sides[targetSide:], tileSide, k.members.rows, false, []scaledColumn{{column: k.targets[0]}})
 }
 
 // solve replaces x, which has a vec a member, by K⁻¹x.

@@ -60,7 +60,8 @@ func (k *kriger) reportMoments(explained, sum vec) {
 
 // reportWeights writes the outputs that describe λ.
 func (k *kriger) reportWeights(lambda []vec, sum vec) {
-	out, length := k.task.out, k.norm(lambda)
+	out := k.task.out
+	length := k.norm(lambda)
 	k.write(out.WeightNorm, 0, length)
 	var rows vec
 	for lane := range lanes {
@@ -79,7 +80,8 @@ func (k *kriger) reportSlopes() {
 	if !k.job.want.Has(solver.WantGradient | solver.WantSlopeNorm) {
 		return
 	}
-	out, size := k.task.out, len(k.distances)
+	out := k.task.out
+	size := len(k.distances)
 	k.points = resized(k.points, len(k.axes)*size)
 	gatherScaled(k.points, k.members.rows, k.members.shared, k.axes)
 	k.falloffs = resized(k.falloffs, size)

@@ -19,16 +19,16 @@ type correlationTable struct {
 	// places has, by a row's hash, the place where it may be.
 	places *[1 << tableHashBits]uint16
 	// Scratch.
-	rulers []ruler
-	pairs  []vec
+	scaledColumns []scaledColumn
+	pairs         []vec
 }
 
 // placesOf appends the place of each row that a kriger uses, and adds those
 // that the table lacks. If they might not fit, it is emptied first.
 func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 	t.reserve(tableWindows * k.task.Neighbors)
-	if t.rulers == nil {
-		t.rulers = slices.Clone(k.axes)
+	if t.scaledColumns == nil {
+		t.scaledColumns = slices.Clone(k.axes)
 	}
 	lacking := 0
 	for _, row := range k.used {
@@ -80,11 +80,11 @@ func (t *correlationTable) placeOf(row int32) *uint16 {
 // correlate fills in the pairs of the last four rows, a lane each, with them all.
 func (t *correlationTable) correlate(k *kriger, rows []int32) {
 	last := rows[len(rows)-lanes:]
-	for a := range t.rulers {
-		t.rulers[a].origin.set(fetch(t.rulers[a].column, last, false, 0))
+	for a := range t.scaledColumns {
+		t.scaledColumns[a].origin.set(fetch(t.scaledColumns[a].column, last, false, 0))
 	}
 	t.pairs = resized(t.pairs, len(rows))
-	measure(t.pairs, rows, true, t.rulers, 0)
+	measure(t.pairs, rows, true, t.scaledColumns, 0)
 	for _, l := range k.separating {
 		a, b, c, d := l.codes[last[0]], l.codes[last[1]], l.codes[last[2]], l.codes[last[3]]
 		for i, row := range rows {

@@ -50,7 +50,8 @@ func (s *selector) bracket(squares []vec, k int) (low, high vec) {
 	var all ranks
 	survey(sample, &all)
 	at := func(rank float64) vec {
-		r, ranks := all, splat(rank)
+		r := all
+		ranks := splat(rank)
 		selectRank(sample, &ranks, &r)
 		return r.high
 	}

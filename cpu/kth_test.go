@@ -29,11 +29,13 @@ func TestSelectorAgreesWithSorting(t *testing.T) {
 				draw := draws[random.IntN(len(draws))]
 				var finite []float64
 				for slot := range squares {
-					if squares[slot][lane] = draw(slot); !math.IsInf(squares[slot][lane], 1) {
+					squares[slot][lane] = draw(slot)
+					if !math.IsInf(squares[slot][lane], 1) {
 						finite = append(finite, squares[slot][lane])
 					}
 				}
-				if slices.Sort(finite); len(finite) > 0 {
+				slices.Sort(finite)
+				if len(finite) > 0 {
 					want[lane] = finite[min(k, len(finite))-1]
 				}
 			}

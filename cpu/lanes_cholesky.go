@@ -96,7 +96,8 @@ func solveLowerGo(matrix []tile, x []vec) {
 		block, own := matrix[firstTile(i):], x[i*tileSide:]
 		a, b, c := own[0].get(), own[1].get(), own[2].get()
 		for k := range i * tileSide {
-			column, known := &block[k/tileSide][k%tileSide], x[k].get()
+			column := &block[k/tileSide][k%tileSide]
+			known := x[k].get()
 			a = a.minus(column[0].get().times(known))
 			b = b.minus(column[1].get().times(known))
 			c = c.minus(column[2].get().times(known))

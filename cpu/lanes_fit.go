@@ -4,11 +4,12 @@ import "math"
 
 // This file has the plain twins of the loops that fit a window.
 
-// gatherGo starts each slot of a design with the rulers' values less their
+// gatherGo starts each slot of a design with the columns' values less their
 // origins. It ignores their scales.
-func gatherGo(to []vec, stride int, rows []int32, shared bool, rulers []ruler) {
-	for r := range rulers {
-		column, origin := rulers[r].column, rulers[r].origin.get()
+func gatherGo(to []vec, stride int, rows []int32, shared bool, scaledColumns []scaledColumn) {
+	for r := range scaledColumns {
+		column := scaledColumns[r].column
+		origin := scaledColumns[r].origin.get()
 		for slot := range (slots{rows, shared}).len() {
 			to[slot*stride+r].set(fetch(column, rows, shared, slot).minus(origin))
 		}
@@ -48,7 +49,8 @@ func accumulateGo(moments, design []vec, stride int, weights []vec, strips []str
 				a = a.plus(weighted.times(design[slot*stride+first].get()))
 				b = b.plus(weighted.times(design[slot*stride+second].get()))
 			}
-			if sums[i].set(sums[i].get().plus(a)); second > first {
+			sums[i].set(sums[i].get().plus(a))
+			if second > first {
 				sums[i+1].set(sums[i+1].get().plus(b))
 			}
 		}
@@ -128,14 +130,14 @@ func substituteGo(s *system, x []vec) {
 	}
 }
 
-// spinChains is how many independent multiply-adds a turn of spin does in each lane.
-const spinChains = 12
+// fmaChains is how many independent multiply-adds a turn of fmaLoop does in each lane.
+const fmaChains = 12
 
-// spinGo does nothing but multiply and add, to measure the processor's peak.
-func spinGo(turns int, sum *vec) {
+// fmaLoopGo does nothing but multiply and add, to measure the processor's peak.
+func fmaLoopGo(turns int, sum *vec) {
 	half := halves.get()
 	a, b, c := half, half, half
-	for range turns * spinChains / 3 {
+	for range turns * fmaChains / 3 {
 		a, b, c = a.times(half).plus(half), b.times(half).plus(half), c.times(half).plus(half)
 	}
 	sum.set(a.plus(b).plus(c))

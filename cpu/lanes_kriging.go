@@ -35,11 +35,13 @@ func correlateGo(values, squares []vec, correlation int, rate float64) {
 	}
 }
 
-// gatherScaledGo sets, for one ruler after another, each slot's scaled offset.
-func gatherScaledGo(offsets []vec, rows []int32, shared bool, rulers []ruler) {
+// gatherScaledGo sets, for one column after another, each slot's scaled offset.
+func gatherScaledGo(offsets []vec, rows []int32, shared bool, scaledColumns []scaledColumn) {
 	size := slots{rows, shared}.len()
-	for r := range rulers {
-		column, origin, scale := rulers[r].column, rulers[r].origin.get(), rulers[r].scale.get()
+	for r := range scaledColumns {
+		column := scaledColumns[r].column
+		origin := scaledColumns[r].origin.get()
+		scale := scaledColumns[r].scale.get()
 		for slot := range size {
 			offsets[r*size+slot].set(fetch(column, rows, shared, slot).minus(origin).times(scale))
 		}
@@ -113,7 +115,8 @@ func copyPairsGo(matrix []tile, table []float64, stride int, places []int32, com
 		row := matrix[firstTile(i/tileSide):][:i/tileSide+1]
 		for block := range row {
 			for column := range tileSide {
-				to, at := &row[block][column][i%tileSide], (*[lanes]int32)(places[(block*tileSide+column)*lanes:])
+				to := &row[block][column][i%tileSide]
+				at := (*[lanes]int32)(places[(block*tileSide+column)*lanes:])
 				if block < common {
 					to.set(four{a[at[0]], b[at[0]], c[at[0]], d[at[0]]})
 				} else {

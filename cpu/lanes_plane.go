@@ -15,7 +15,7 @@ var planePlaces = [...][]int{
 // sumPlaneGo adds the moments of two features and a target, in the order of
 // their layout at degree 1 or 2. Only the features have an origin. It makes
 // several passes over a few rows, so that each pass's sums stay in registers.
-func sumPlaneGo(moments, weights []vec, rows []int32, shared bool, rulers []ruler, degree int) {
+func sumPlaneGo(moments, weights []vec, rows []int32, shared bool, scaledColumns []scaledColumn, degree int) {
 	const chunk = 128
 	var staged [chunk]planeRow
 	var sums [21]float64
@@ -23,8 +23,9 @@ func sumPlaneGo(moments, weights []vec, rows []int32, shared bool, rulers []rule
 	for from := 0; from < len(weights); from += chunk {
 		to := min(from+chunk, len(weights))
 		for lane := range uint(lanes) {
-			part := staged[:stagePlane(staged[:], weights[from:to], all.part(from, to), rulers, lane)]
-			if lowMoments(&sums, part); degree == 2 {
+			part := staged[:stagePlane(staged[:], weights[from:to], all.part(from, to), scaledColumns, lane)]
+			lowMoments(&sums, part)
+			if degree == 2 {
 				highMoments(&sums, part)
 			}
 			for i, place := range planePlaces[degree] {
@@ -35,9 +36,11 @@ func sumPlaneGo(moments, weights []vec, rows []int32, shared bool, rulers []rule
 }
 
 // stagePlane lists one lane's rows that have a weight, and returns their number.
-func stagePlane(staged []planeRow, weights []vec, members slots, rulers []ruler, lane uint) (kept int) {
-	xs, x0, y0 := rulers[0].column, rulers[0].origin[lane], rulers[1].origin[lane]
-	ys, ts, width := rulers[1].column[:len(xs)], rulers[2].column[:len(xs)], uint(members.width())
+func stagePlane(staged []planeRow, weights []vec, members slots, scaledColumns []scaledColumn, lane uint) (kept int) {
+	xs, x0, y0 := scaledColumns[0].column, scaledColumns[0].origin[lane], scaledColumns[1].origin[lane]
+	ys := scaledColumns[1].column[:len(xs)]
+	ts := scaledColumns[2].column[:len(xs)]
+	width := uint(members.width())
 	at := lane % width
 	for slot := range weights {
 		row, w := members.rows[at], weights[slot][lane]

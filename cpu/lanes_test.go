@@ -15,7 +15,8 @@ func TestDecayIsTheExponential(t *testing.T) {
 			values[i] = vec{x, underflow * x, 1e-9 * x, 2 * x}
 		}
 		values[7][3] = math.Inf(1)
-		weights, edge := make([]vec, len(values)), vec{1, underflow, 1, 1}
+		weights := make([]vec, len(values))
+		edge := vec{1, underflow, 1, 1}
 		decay(weights, values, &zeros, &ones, &edge, new(vec))
 		for i := range values {
 			for lane, value := range values[i] {

@@ -14,7 +14,8 @@ func taperGo(weights, squares []vec, shape int, inverse, edge, largest *vec) {
 	weights = weights[:len(squares)]
 	var most [lanes]uint64
 	for i := range squares {
-		u2, weight := squares[i].get().times(inverse.get()), ones.get()
+		u2 := squares[i].get().times(inverse.get())
+		weight := ones.get()
 		switch one := weight; kernels.Shape(shape) {
 		case kernels.Tricube:
 			weight = one.minus(u2.times(u2.root())).cubed()
@@ -76,7 +77,8 @@ func exponential(steps float64) float64 {
 		mantissaBits = 52
 	)
 	rounded := float64(steps) + rounder
-	whole, x := math.Float64bits(rounded), (steps-(rounded-rounder))*octaveStep
+	whole := math.Float64bits(rounded)
+	x := (steps - (rounded - rounder)) * octaveStep
 	power := math.Float64frombits(octave[whole%octaveSteps] + whole/octaveSteps<<mantissaBits)
 	return power + power*(x+x*x*(1.0/2+x*(1.0/6+x*(1.0/24))))
 }
@@ -164,7 +166,8 @@ func arcsGo(squares []vec, halvings int, series []float64) {
 			square = min(square, 1)
 			scaled := 1.0
 			for range halvings {
-				square, scaled = halveAngle(square), 4*scaled
+				square = halveAngle(square)
+				scaled = 4 * scaled
 			}
 			sum := 0.0
 			for term := len(series) - 1; term >= 0; term-- {

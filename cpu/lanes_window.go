@@ -4,12 +4,14 @@ import "math"
 
 // This file has the plain twins of the loops that form a window.
 
-// measureGo sets each slot's squared distance along the rulers, of which the
+// measureGo sets each slot's squared distance along the columns, of which the
 // first manhattan are summed before they are squared.
-func measureGo(squares []vec, rows []int32, shared bool, rulers []ruler, manhattan int) {
+func measureGo(squares []vec, rows []int32, shared bool, scaledColumns []scaledColumn, manhattan int) {
 	clear(squares)
-	for a := range rulers {
-		column, origin, scale := rulers[a].column, rulers[a].origin.get(), rulers[a].scale.get()
+	for a := range scaledColumns {
+		column := scaledColumns[a].column
+		origin := scaledColumns[a].origin.get()
+		scale := scaledColumns[a].scale.get()
 		for i := range squares {
 			d := fetch(column, rows, shared, i).minus(origin).times(scale)
 			if a >= manhattan {
@@ -32,20 +34,29 @@ type ranks struct{ low, high, upTo vec }
 func surveyGo(squares []vec, r *ranks) {
 	for lane := range lanes {
 		const infinite = 0x7ff << 52
-		low, high, upTo := uint64(infinite), uint64(0), 0
+		low := uint64(infinite)
+		high := uint64(0)
+		upTo := 0
 		for i := range squares {
 			raw := math.Float64bits(squares[i][lane])
 			in := count(raw < infinite)
-			low, high, upTo = min(low, raw), max(high, raw&-uint64(in)), upTo+in
+			low = min(low, raw)
+			high = max(high, raw&-uint64(in))
+			upTo = upTo + in
 		}
-		r.low[lane], r.high[lane], r.upTo[lane] = math.Float64frombits(low), math.Float64frombits(high), float64(upTo)
+		r.low[lane] = math.Float64frombits(low)
+		r.high[lane] = math.Float64frombits(high)
+		r.upTo[lane] = float64(upTo)
 	}
 }
 
 // splitLane counts the values at or below a pivot, and returns the nearest on
 // each side. It compares bits, which needs no branches.
 func splitLane(squares []vec, lane int, pivot float64) (within, below, above float64) {
-	limit, inside, largest, smallest := math.Float64bits(pivot), 0, uint64(0), ^uint64(0)
+	limit := math.Float64bits(pivot)
+	inside := 0
+	largest := uint64(0)
+	smallest := ^uint64(0)
 	for i := range squares {
 		raw := math.Float64bits(squares[i][uint(lane)%lanes])
 		in := count(raw <= limit)

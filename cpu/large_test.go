@@ -26,7 +26,8 @@ func TestDistantQueriesGetAMean(t *testing.T) {
 				clear(w.Features[0]) // so that the rows' distances differ only in their last bits
 				distances := w.draw(w.batches[0].Len, func(i int) float64 { return math.Pow(1.07, float64(i)) })
 				w.batches[0].Features[0].Values = distances
-				low, high := slices.Min(w.Targets[0]), slices.Max(w.Targets[0])
+				low := slices.Min(w.Targets[0])
+				high := slices.Max(w.Targets[0])
 				for i, value := range w.solve(t, 0)[0].Value {
 					require.True(t, low-1e-9 <= value && value <= high+1e-9, "%v at %g gives %g", kernel, distances[i], value)
 				}

@@ -73,7 +73,8 @@ func (q *quad) listFirst(out *solver.Neighbors, smallest *vec) {
 		if math.IsInf(smallest[lane], 1) {
 			continue
 		}
-		first, wanted := uint32(math.MaxUint32), math.Float64bits(smallest[lane])
+		first := uint32(math.MaxUint32)
+		wanted := math.Float64bits(smallest[lane])
 		for slot := range q.squares {
 			// All ones for the other slots, since a branch would mispredict.
 			other := uint32(count(math.Float64bits(q.squares[slot][lane]) == wanted) - 1)

@@ -52,12 +52,13 @@ func (w *worker) addPlaces(keys []uint64, q *solver.Queries) {
 		}
 	}
 	for i, query := range keys {
-		if w.spans[i] = (span{0, w.plan.Rows}); w.home == w.byCode {
+		w.spans[i] = (span{0, w.plan.Rows})
+		if w.primary == w.byCode {
 			code := max(0, q.Codes[w.joined[0].number][query])
 			w.spans[i] = span{int(w.codeStart[code]), int(w.codeStart[code+1])}
 		}
 	}
-	w.home.locate(w.points, w.spans)
+	w.primary.locate(w.points, w.spans)
 	for i, s := range w.spans {
 		keys[i] |= uint64(s.from) << 32
 	}

@@ -21,7 +21,7 @@ type quad struct {
 	job     *job
 	queries [lanes]int32
 	values  []vec // a column each
-	axes    []ruler
+	axes    []scaledColumn
 	walks   []walk // of the factors
 
 	candidates slots
@@ -39,7 +39,7 @@ type quad struct {
 	costs              []float64
 	keptRows, laneRows []int32
 	exponents, temp    []vec
-	rulers             []ruler
+	scaledColumns      []scaledColumn
 	found              []neighbor
 }
 
@@ -55,16 +55,17 @@ type window struct {
 	sumOfSquares  vec
 }
 
-// ruler measures along one column.
-type ruler struct {
+// scaledColumn gives each lane a row's offset from an origin, times a scale.
+type scaledColumn struct {
 	origin, scale vec
 	column        []float64
 }
 
 func (q *quad) bind(x *index) {
-	q.index, q.walks = x, newWalks(x.factors)
+	q.index = x
+	q.walks = newWalks(x.factors)
 	for _, axis := range x.plan.Axes {
-		q.axes = append(q.axes, ruler{scale: splat(axis.InverseScale / x.unit(axis.Column)), column: x.columns[axis.Column]})
+		q.axes = append(q.axes, scaledColumn{scale: splat(axis.InverseScale / x.unit(axis.Column)), column: x.columns[axis.Column]})
 	}
 }
 
@@ -78,7 +79,8 @@ func (q *quad) begin(queries [lanes]int32, values []vec) {
 // measure takes the candidates, and returns their squared distances on the
 // axes, to which the caller adds the joined costs.
 func (q *quad) measure(candidates slots) []vec {
-	q.candidates, q.squares = candidates, resized(q.squares, candidates.len())
+	q.candidates = candidates
+	q.squares = resized(q.squares, candidates.len())
 	measure(q.squares, candidates.rows, candidates.shared, q.axes, q.manhattan)
 	return q.squares
 }
@@ -221,7 +223,8 @@ func finite(value float64) float64 {
 // gatherMembers drops the slots that no lane needs, where that saves work.
 // Further smoothers are no wider, so they choose among what is left.
 func (q *quad) gatherMembers(s *solver.Smoother, kth *vec) {
-	shared, slots := q.candidates.shared, len(q.squares)
+	shared := q.candidates.shared
+	slots := len(q.squares)
 	if !s.Cut() || !shared && (s.Neighbors > slots*3/4 || s.Neighbors == 0 && s.Bandwidth == q.job.tasks[0].Bandwidth) {
 		q.members, q.distances = q.candidates, q.squares
 		return
@@ -246,17 +249,20 @@ func (q *quad) gatherMembers(s *solver.Smoother, kth *vec) {
 func keepLanes(squares []vec, keptRows, rows []int32, edge *vec) (longest int) {
 	var kept [lanes]int
 	for lane := range uint(lanes) {
-		n, limit := 0, math.Float64bits(edge[lane])
+		n := 0
+		limit := math.Float64bits(edge[lane])
 		for i := range squares {
 			square := squares[i][lane]
 			squares[n][lane], keptRows[n*lanes+int(lane)] = square, rows[i*lanes+int(lane)]
 			n += count(math.Float64bits(square) <= limit)
 		}
-		kept[lane], longest = n, max(longest, n)
+		kept[lane] = n
+		longest = max(longest, n)
 	}
 	for lane, n := range kept {
 		for i := n; i < longest; i++ {
-			squares[i][lane], keptRows[i*lanes+lane] = math.Inf(1), 0
+			squares[i][lane] = math.Inf(1)
+			keptRows[i*lanes+lane] = 0
 		}
 	}
 	return longest

@@ -26,7 +26,8 @@ func (Reference) Open(p *solver.Problem) (solver.Engine, error) { return newRefe
 
 // Inspect implements solver.Inspector.
 func (Reference) Inspect(p *solver.Problem, b *solver.Batch, s solver.Smoother) []solver.Window {
-	r, missing := newReference(p), b.Missing()
+	r := newReference(p)
+	missing := b.Missing()
 	windows := make([]solver.Window, b.Len)
 	for q := range windows {
 		if s.Kriging() {

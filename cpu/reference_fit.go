@@ -31,7 +31,8 @@ func (r *reference) fit(b *solver.Batch, missing []bool, q int, s solver.Smoothe
 		f.Status = solver.Missing
 		return f
 	}
-	if f.Bandwidth, f.Members = r.window(b, q, s); len(f.Members) == 0 {
+	f.Bandwidth, f.Members = r.window(b, q, s)
+	if len(f.Members) == 0 {
 		f.Status = solver.Empty
 		return f
 	}
@@ -77,7 +78,9 @@ func (f *localFit) keepTerms(gram *mat.Dense) *mat.SymDense {
 		}
 		f.Borderline = f.Borderline || math.Abs(pivot-solver.PivotTolerance) < rounding*f.Condition
 		if pivot > solver.PivotTolerance {
-			f.kept, factor, f.Condition = terms, trial, trial.Cond()
+			f.kept = terms
+			factor = trial
+			f.Condition = trial.Cond()
 		} else {
 			f.Status = solver.Reduced
 		}

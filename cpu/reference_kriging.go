@@ -97,14 +97,17 @@ func (r *reference) krigingWindow(w *solver.Window, b *solver.Batch, q int, s so
 //
 // so that it fades out as it nears the edge. If h is infinite, u is 0.
 func (r *reference) solveKriging(f *krigingFit, sides *mat.Dense, nearest float64, s solver.Smoother) *mat.Dense {
-	h, size := f.Bandwidth, len(f.Members)
+	h := f.Bandwidth
+	size := len(f.Members)
 	// K is scaled to a unit diagonal, as that is what Condition refers to.
 	scales := make([]float64, size)
 	unit := mat.NewSymDense(size, nil)
 	for i, m := range f.Members {
-		u := math.Pow((m.Distance*m.Distance-nearest*nearest)/(h*h-nearest*nearest), 3)
+		share := (m.Distance*m.Distance - nearest*nearest) / (h*h - nearest*nearest)
+		u := share * share * share
+		odds := u / (1 - u)
 		nugget := s.RowNugget(m.Weight)
-		nugget += (nugget + 1 - s.Correlation.Value(h)) * math.Pow(u/(1-u), 2)
+		nugget += (nugget + 1 - s.Correlation.Value(h)) * odds * odds
 		scales[i] = 1 / math.Sqrt(1+nugget)
 		unit.SetSym(i, i, 1)
 		for j, other := range f.Members[:i] {
@@ -175,7 +178,8 @@ func (r *reference) reportKriging(out *solver.Results, b *solver.Batch, q int, f
 	for i, m := range f.Members {
 		lambda[i] = m.Equivalent
 	}
-	sum, norm := floats.Sum(lambda), floats.Norm(lambda, 2)
+	sum := floats.Sum(lambda)
+	norm := floats.Norm(lambda, 2)
 	set(out.Bandwidth, 0, f.Bandwidth)
 	set(out.Variance, 0, f.variance)
 	set(out.WeightSum, 0, sum)

@@ -11,15 +11,15 @@ import (
 	"github.com/gclpr/gclpr/solver/solvertest"
 )
 
-// nudged is the reference with other rounding, so that comparing the two
+// perturbed is the reference with other rounding, so that comparing the two
 // checks that the suite's tolerances can be met at all.
-type nudged struct{ cpu.Reference }
+type perturbed struct{ cpu.Reference }
 
-func (n nudged) Open(p *solver.Problem) (solver.Engine, error) {
+func (n perturbed) Open(p *solver.Problem) (solver.Engine, error) {
 	const nudge = 1 + 0x1p-50
 	changed := p.Reweighted(slices.Repeat([]float64{nudge}, p.Rows()))
 	changed.Scales = floats.ScaleTo(make([]float64, len(p.Scales)), nudge, p.Scales)
 	return n.Reference.Open(changed)
 }
 
-func TestReference(t *testing.T) { solvertest.Run(t, nudged{}, cpu.Reference{}) }
+func TestReference(t *testing.T) { solvertest.Run(t, perturbed{}, cpu.Reference{}) }

@@ -44,7 +44,8 @@ func (r *reference) window(b *solver.Batch, q int, s solver.Smoother) (h float64
 			m.Weight, exponents[i] = m.Weight*multiplier, exponents[i]+exponent
 			return shape.Weight(u)
 		}
-		if m.Kernel = 1; !flat {
+		m.Kernel = 1
+		if !flat {
 			m.Kernel = apply(s.Kernel, m.Distance/h)
 		}
 		for c, context := range r.Contexts {
@@ -93,7 +94,8 @@ func (r *reference) measure(b *solver.Batch, q int) (members []solver.Member) {
 				squared += u * u
 			}
 		}
-		if m.Distance = math.Sqrt(squared); !math.IsInf(m.Distance, 1) {
+		m.Distance = math.Sqrt(squared)
+		if !math.IsInf(m.Distance, 1) {
 			members = append(members, m)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 type region struct {
 	sides []side
 	slack slack
-	// radius is half the diagonal; lever is the anchor's distance from the centre.
-	radius, lever float64
+	// radius is half the diagonal; anchorDistance is the anchor's distance from the centre.
+	radius, anchorDistance float64
 }
 
 type side struct{ centre, width, anchor float32 }
@@ -34,7 +34,9 @@ func (r *region) cover(box []float32, f *frame) {
 		size += float64(abs32(centre) + width)
 		square += float64(width) * float64(width)
 	}
-	r.slack, r.radius, r.lever = f.slackAt(size), math.Sqrt(square)/2, 0
+	r.slack = f.slackAt(size)
+	r.radius = math.Sqrt(square) / 2
+	r.anchorDistance = 0
 }
 
 // anchorIn moves the anchor to the point of a box that is nearest the centre.
@@ -45,7 +47,7 @@ func (r *region) anchorIn(box []float32) {
 		s.anchor = smaller(larger(s.centre, box[axis]), box[len(r.sides)+axis])
 		square += float64(s.anchor-s.centre) * float64(s.anchor-s.centre)
 	}
-	r.lever = math.Sqrt(square)
+	r.anchorDistance = math.Sqrt(square)
 }
 
 // limit returns the largest lower measure that a row within reach of any query
@@ -53,25 +55,25 @@ func (r *region) anchorIn(box []float32) {
 func (r *region) limit(reach reach, kth float64) float64 {
 	farthestKth := 0.0
 	if reach.k > 0 {
-		farthestKth = kth + r.radius*(r.radius+2*r.lever)
+		farthestKth = kth + r.radius*(r.radius+2*r.anchorDistance)
 	}
 	widened := r.slack.widen(reach, farthestKth, 0)
-	size := math.Sqrt(widened) + 2*r.radius + r.lever
+	size := math.Sqrt(widened) + 2*r.radius + r.anchorDistance
 	if limit := kth + (widened - farthestKth) + 4*r.slack.relative*size*size; limit < saturated {
 		return limit
 	}
 	return math.Inf(1)
 }
 
-// lift is what makes every lower measure positive, as a finder needs.
-func (r *region) lift() (total float64) {
+// shift is what makes every lower measure positive, as a finder needs.
+func (r *region) shift() (total float64) {
 	for _, s := range r.sides {
 		total += float64(s.width) * float64(s.width/4+abs32(s.anchor-s.centre))
 	}
 	return total
 }
 
-// least returns one axis's least share of the lifted lower measure between two
+// least returns one axis's least share of the shifted lower measure between two
 // coordinates. It is the lower of two parabolas, one at each edge of the box.
 func (s side) least(low, high float32) float32 {
 	low, high = low-s.centre, high-s.centre
@@ -80,7 +82,7 @@ func (s side) least(low, high float32) float32 {
 	return smaller(left*left+positive(-tilt), right*right+positive(tilt))
 }
 
-// nearBoxes is like the function of that name, for the lifted lower measure.
+// nearBoxes is like the function of that name, for the shifted lower measure.
 func (r *region) nearBoxes(within float32, boxes []float32, gaps *[fanOut]float32) (near uint) {
 	for i := range gaps {
 		gaps[i] = 0
@@ -93,12 +95,13 @@ func (r *region) nearBoxes(within float32, boxes []float32, gaps *[fanOut]float3
 }
 
 // scanLeaves lists every place in the given leaves, with a measure of 0: it is
-// quicker to sift them afterwards.
+// quicker to filter them afterwards.
 func (r *region) scanLeaves(leaves uint, first, end int, squares []float32, places []int32) (found int) {
 	for ; leaves != 0; leaves &= leaves - 1 {
 		start := first + bits.TrailingZeros(leaves)*leafRows
 		for place := start; place < min(start+leafRows, end); place++ {
-			squares[found], places[found] = 0, int32(place)
+			squares[found] = 0
+			places[found] = int32(place)
 			found++
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // report writes the wanted outputs of a factored quad.
 func (f *fitter) report(out *solver.Results) {
 	want := f.q.job.want
-	if f.carried {
+	if f.oneTarget {
 		value, sum := f.system.intercept, &f.sums[f.entries[(f.terms+1)*f.terms]]
 		for lane, shrink := range f.shrink {
 			if shrink < 1 {
@@ -19,7 +19,7 @@ func (f *fitter) report(out *solver.Results) {
 		}
 		f.write(out, out.Value, 0, value)
 	}
-	if !f.carried || want.Has(solver.WantWeightNorm|solver.WantLeverage) {
+	if !f.oneTarget || want.Has(solver.WantWeightNorm|solver.WantLeverage) {
 		f.reportEquivalent(out)
 	}
 	if want == 0 {
@@ -118,7 +118,7 @@ func (f *fitter) reportEquivalent(out *solver.Results) {
 	}
 	norm := f.spreadSolution()
 	f.write(out, out.WeightNorm, 0, norm)
-	if !f.carried {
+	if !f.oneTarget {
 		f.writeTargets(out, out.Value, 0, 1, f.dot(f.equivalent, f.q.targets), 1, 0)
 	}
 	if out.Leverage != nil {
@@ -145,7 +145,7 @@ func (q *quad) onOwnRow(equivalent []vec) (leverage vec) {
 func (f *fitter) reportDerivatives(out *solver.Results) {
 	features, units := f.features, f.q.plan.Units
 	pairs := solver.Pairs(features)
-	if f.carried && (out.Gradient != nil || out.Hessian != nil) {
+	if f.oneTarget && (out.Gradient != nil || out.Hessian != nil) {
 		for term, moment := range f.entries[(f.terms+1)*f.terms:][:f.terms] {
 			f.side[term] = f.sums[moment]
 		}
@@ -159,13 +159,14 @@ func (f *fitter) reportDerivatives(out *solver.Results) {
 		if output == nil && norms == nil {
 			continue
 		}
-		factor, coefficients := f.basis.DerivativeFactor(term, units), f.side[term:term+1]
-		if norms != nil || !f.carried {
+		factor := f.basis.DerivativeFactor(term, units)
+		coefficients := f.side[term : term+1]
+		if norms != nil || !f.oneTarget {
 			f.unitSolution(term)
 			f.dots[0] = f.spreadSolution()
 			f.writeTargets(out, norms, plane, 0, f.dots[:1], factor, term)
 		}
-		if !f.carried && output != nil {
+		if !f.oneTarget && output != nil {
 			coefficients = f.dot(f.equivalent, f.q.targets)
 		}
 		f.writeTargets(out, output, plane, planes, coefficients, factor, term)
@@ -189,7 +190,7 @@ func (f *fitter) reportSpread(out *solver.Results, target int) {
 func (f *fitter) rSquared(target int) (r2 vec) {
 	mean := f.mean(f.q.targets, target)
 	clear(f.side)
-	f.rulers[f.features] = ruler{origin: mean, column: f.q.targets[target]}
+	f.scaledColumns[f.features] = scaledColumn{origin: mean, column: f.q.targets[target]}
 	f.sum(f.side, f.targetStrips)
 	if f.q.merger != nil {
 		within := f.q.merger.squaresWithin(target)
@@ -204,7 +205,8 @@ func (f *fitter) rSquared(target int) (r2 vec) {
 				explained += beta * (f.side[term][lane] + beta*f.penalties[term][lane])
 			}
 		}
-		if r2[lane] = explained / squares; !(squares/f.total[lane] > solver.FlatTolerance*mean[lane]*mean[lane]) {
+		r2[lane] = explained / squares
+		if !(squares/f.total[lane] > solver.FlatTolerance*mean[lane]*mean[lane]) {
 			r2[lane] = math.NaN()
 		}
 	}
@@ -213,12 +215,13 @@ func (f *fitter) rSquared(target int) (r2 vec) {
 
 func (f *fitter) density(target int) (density vec) {
 	q := f.q
-	r := ruler{scale: splat(1 / q.job.DensityWidths[target]), column: q.targets[target]}
+	r := scaledColumn{scale: splat(1 / q.job.DensityWidths[target]), column: q.targets[target]}
 	for lane, query := range q.queries {
 		r.origin[lane] = q.plan.Targets[target][q.job.Rows[query]]
 	}
-	q.temp, q.rulers = resized(q.temp, len(q.window.weights)), append(q.rulers[:0], r)
-	measure(q.temp, q.members.rows, q.members.shared, q.rulers, 0)
+	q.temp = resized(q.temp, len(q.window.weights))
+	q.scaledColumns = append(q.scaledColumns[:0], r)
+	measure(q.temp, q.members.rows, q.members.shared, q.scaledColumns, 0)
 	var unused vec
 	decay(q.temp, q.temp, &zeros, &halves, &farthestSquare, &unused)
 	density = dot(q.temp, q.window.weights)

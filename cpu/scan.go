@@ -30,7 +30,8 @@ func nearBoxesGo(p *probe, boxes []float32, gaps *[fanOut]float32) (near uint) {
 			if axis >= p.manhattan {
 				gap *= gap
 			}
-			if gaps[i] += gap; axis == p.manhattan-1 {
+			gaps[i] += gap
+			if axis == p.manhattan-1 {
 				gaps[i] *= gaps[i]
 			}
 		}
@@ -56,13 +57,15 @@ func scanLeavesGo(p *probe, points []float32, leaves uint, first int, squares []
 				continue
 			}
 			for i, value := range values {
-				if sums[i] += abs32(value - coordinate); axis == p.manhattan-1 {
+				sums[i] += abs32(value - coordinate)
+				if axis == p.manhattan-1 {
 					sums[i] *= sums[i]
 				}
 			}
 		}
 		for i, sum := range &sums {
-			squares[found], places[found] = sum, int32(first+leaf*leafRows+i)
+			squares[found] = sum
+			places[found] = int32(first + leaf*leafRows + i)
 			found += count(sum <= p.within)
 		}
 	}
@@ -86,7 +89,9 @@ func extentGo(values []float32) (low, high float32) {
 // partitionGo counts the values at or below a pivot, and returns the nearest
 // value on each side. No value is negative, and NaN counts as the largest.
 func partitionGo(values []float32, pivot float32) (within int, below, above float32) {
-	limit, largest, smallest := math.Float32bits(pivot), uint32(0), ^uint32(0)
+	limit := math.Float32bits(pivot)
+	largest := uint32(0)
+	smallest := ^uint32(0)
 	for _, value := range values {
 		raw := math.Float32bits(value)
 		inside := count(raw <= limit)
@@ -121,9 +126,9 @@ func bracketGo(sides []side, columns []float32, stride int, lower, upper []float
 	}
 }
 
-// siftGo copies the entries whose key is within a bound, in each of some
+// filterGo copies the entries whose key is within a bound, in each of some
 // columns that lie stride apart, and returns their number.
-func siftGo(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int) {
+func filterGo(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int) {
 	for column := range columns {
 		kept = 0
 		target, source := to[column*stride:], from[column*stride:][:len(keys)]

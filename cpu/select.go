@@ -30,7 +30,8 @@ func selectKey(keys []uint64, rank int) {
 			slices.Sort(keys)
 			return
 		}
-		last, chosen := len(keys)-1, choosePivot(keys, rank)
+		last := len(keys) - 1
+		chosen := choosePivot(keys, rank)
 		pivot := keys[chosen]
 		keys[chosen] = keys[last]
 		smaller := 0
@@ -74,7 +75,8 @@ func choosePivot(keys []uint64, rank int) int {
 // they tie not many more, are at or below it. The values must be finite and
 // not negative, with room for padding after them.
 func cutoff(values []float32, k int) float32 {
-	under, upTo := 0, len(values) // how many are below low, and at or below high
+	under := 0
+	upTo := len(values) // how many are below low, and at or below high
 	values = padded(values)
 	low, high := extent(values)
 	spare := k/16 + 1

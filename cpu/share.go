@@ -7,19 +7,19 @@ import (
 	"github.com/gclpr/gclpr/solver"
 )
 
-// nestLevels is the number of sizes of group in a run: 4 queries, 16, 64...
-const nestLevels = longestRunBits / 2
+// hierarchyLevels is the number of sizes of group in a run: 4 queries, 16, 64...
+const hierarchyLevels = longestRunBits / 2
 
-// nest is a run's queries in nested groups, each of four smaller ones. A
-// group's candidates are sifted from those of the group around it.
-type nest struct {
-	boxes [nestLevels][]float32 // for each group, its lower then its upper corner
-	// grains has, for each group, the mean diagonal of its quads.
-	grains [nestLevels][]float32
-	lists  [nestLevels + 1]candidates
-	region region
-	reach  reach
-	limit  float64 // on joined costs
+// hierarchy is a run's queries in nested groups, each of four smaller ones. A
+// group's candidates are filtered from those of the group around it.
+type hierarchy struct {
+	boxes [hierarchyLevels][]float32 // for each group, its lower then its upper corner
+	// spacings has, for each group, the mean diagonal of its quads.
+	spacings [hierarchyLevels][]float32
+	lists    [hierarchyLevels + 1]candidates
+	region   region
+	reach    reach
+	limit    float64 // on joined costs
 
 	centre, lower, upper []float32
 }
@@ -31,48 +31,51 @@ func (w *worker) canShare() bool {
 }
 
 func (w *worker) share() {
-	w.nest.reach = w.zoomed(w.job.reach)
-	w.descend(w.nest.enclose(w.points, w.dims), 0, nil)
+	w.hierarchy.reach = w.inFrame(w.job.reach)
+	w.descend(w.hierarchy.enclose(w.points, w.dims), 0, nil)
 }
 
 // enclose finds the groups' boxes, and returns the level that has only one.
-func (n *nest) enclose(points []float32, dims int) (level int) {
+func (n *hierarchy) enclose(points []float32, dims int) (level int) {
 	quads := len(points) / (lanes * dims)
-	boxes, grains := resized(n.boxes[0], quads*2*dims), resized(n.grains[0], quads)
+	boxes, spacings := resized(n.boxes[0], quads*2*dims), resized(n.spacings[0], quads)
 	for quad := range quads {
 		var square float32
 		for axis := range dims {
 			p := points[quad*lanes*dims+axis:]
 			a, b, c, d := p[0], p[dims], p[2*dims], p[3*dims]
-			low, high := min(a, b, c, d), -min(-a, -b, -c, -d)
+			low := min(a, b, c, d)
+			high := -min(-a, -b, -c, -d)
 			boxes[quad*2*dims+axis], boxes[(quad*2+1)*dims+axis] = low, high
 			square += (high - low) * (high - low)
 		}
-		grains[quad] = float32(math.Sqrt(float64(square)))
+		spacings[quad] = float32(math.Sqrt(float64(square)))
 	}
-	for n.boxes[0], n.grains[0] = boxes, grains; len(grains) > 1; level++ {
-		outer, coarser := n.boxes[level+1][:0], n.grains[level+1][:0]
-		for first := 0; first < len(grains); first += 4 {
+	for n.boxes[0], n.spacings[0] = boxes, spacings; len(spacings) > 1; level++ {
+		outer, coarser := n.boxes[level+1][:0], n.spacings[level+1][:0]
+		for first := 0; first < len(spacings); first += 4 {
 			outer = append(outer, boxes[first*2*dims:][:2*dims]...)
-			box, sum, end := outer[len(outer)-2*dims:], grains[first], min(first+4, len(grains))
+			box := outer[len(outer)-2*dims:]
+			sum := spacings[first]
+			end := min(first+4, len(spacings))
 			for group := first + 1; group < end; group++ {
 				for axis := range dims {
 					box[axis] = min(box[axis], boxes[group*2*dims+axis])
 					box[dims+axis] = max(box[dims+axis], boxes[(group*2+1)*dims+axis])
 				}
-				sum += grains[group]
+				sum += spacings[group]
 			}
 			coarser = append(coarser, sum/float32(end-first))
 		}
-		boxes, grains = outer, coarser
-		n.boxes[level+1], n.grains[level+1] = boxes, grains
+		boxes, spacings = outer, coarser
+		n.boxes[level+1], n.spacings[level+1] = boxes, spacings
 	}
 	return level
 }
 
 // descend fits a group's queries. list, unless nil, holds all their windows.
 func (w *worker) descend(level, group int, list *candidates) {
-	n := &w.nest
+	n := &w.hierarchy
 	if list == nil && level > 0 {
 		list = w.collect(level, group)
 	}
@@ -81,7 +84,7 @@ func (w *worker) descend(level, group int, list *candidates) {
 	}
 	switch {
 	case level > 0:
-		for inner := 4 * group; inner < min(4*group+4, len(n.grains[level-1])) && !w.job.stopped(); inner++ {
+		for inner := 4 * group; inner < min(4*group+4, len(n.spacings[level-1])) && !w.job.stopped(); inner++ {
 			w.descend(level-1, inner, list)
 		}
 	case list == nil || list.count > 5*max(w.lastCount, leafRows):
@@ -95,7 +98,7 @@ func (w *worker) descend(level, group int, list *candidates) {
 // are too far apart for that to pay.
 func (w *worker) collect(level, group int) *candidates {
 	const candidatesPerQuery = 32
-	n, f := &w.nest, &w.finder
+	n, f := &w.hierarchy, &w.finder
 	queries := w.queries[group*lanes<<(2*level):]
 	queries = queries[:min(len(queries), lanes<<(2*level))]
 	r := &n.region
@@ -104,23 +107,26 @@ func (w *worker) collect(level, group int) *candidates {
 	for _, s := range r.sides {
 		n.centre = append(n.centre, s.centre)
 	}
-	if !w.overlapping(level, group) || !w.sameCodes(queries) || !f.aim(n.centre) || !(r.radius < farthest) {
+	if !w.overlapping(level, group) || !w.sameCodes(queries) || !f.setPoint(n.centre) || !(r.radius < farthest) {
 		return nil
 	}
 	startAll(f.walks, w.job.Queries, queries[0])
 	f.exclude = solver.Span{}
 	f.find(n.reach)
-	if w.lastCount, w.lastRadius = f.count, f.radius(); !w.overlapping(level, group) {
+	w.lastCount = f.count
+	w.lastRadius = f.radius()
+	if !w.overlapping(level, group) {
 		return nil
 	}
 	list, kth := &n.lists[level+1], 0.0
 	if k := n.reach.k; k > 0 {
-		if kth = math.Inf(1); f.count >= k {
+		kth = math.Inf(1)
+		if f.count >= k {
 			list.fill(f)
 			kth = n.bracket(list)
 		}
 	}
-	limit := (r.limit(n.reach, kth) + r.lift()) * (1 + 4*w.relative)
+	limit := (r.limit(n.reach, kth) + r.shift()) * (1 + 4*w.relative)
 	if !f.findIn(r, limit, candidatesPerQuery*len(queries)+16*w.lastCount) {
 		return nil
 	}
@@ -132,11 +138,12 @@ func (w *worker) collect(level, group int) *candidates {
 // overlapping reports whether a group's windows, if like the last one found,
 // have enough in common. The region must cover the group.
 func (w *worker) overlapping(level, group int) bool {
-	radius, dims := w.lastRadius, float64(w.dims)
+	radius := w.lastRadius
+	dims := float64(w.dims)
 	if w.lastCount < leafRows { // short lists are cheap, even if mostly unused
 		radius *= math.Pow(leafRows/float64(w.lastCount+1), 1/dims)
 	}
-	return w.lastCount <= w.plan.Rows/2 && float64(w.nest.grains[level][group])*dims <= 2*radius && w.nest.region.radius*dims <= 10*radius
+	return w.lastCount <= w.plan.Rows/2 && float64(w.hierarchy.spacings[level][group])*dims <= 2*radius && w.hierarchy.region.radius*dims <= 10*radius
 }
 
 func (w *worker) sameCodes(queries []int32) bool {
@@ -151,20 +158,20 @@ func (w *worker) sameCodes(queries []int32) bool {
 
 // narrow returns the candidates that can be in a window of the group.
 func (w *worker) narrow(level, group int, from *candidates) *candidates {
-	n := &w.nest
+	n := &w.hierarchy
 	if k := n.reach.k; from.count <= k+k/4+vectorRows {
 		return from
 	}
 	n.region.cover(n.boxes[level][group*2*w.dims:], &w.frame)
 	bound := asBound(n.region.limit(n.reach, n.bracket(from)))
 	to := &n.lists[level]
-	to.sift(from, n.lower, bound, level == 0)
+	to.filter(from, n.lower, bound, level == 0)
 	return to
 }
 
 // bracket measures candidates from the region, and returns the k-th upper
 // measure, or 0 if k is 0.
-func (n *nest) bracket(list *candidates) (kth float64) {
+func (n *hierarchy) bracket(list *candidates) (kth float64) {
 	if n.reach.k > 0 {
 		n.region.anchorIn(list.box())
 	}

@@ -17,7 +17,8 @@ import (
 // first, which the suite's own batches are too small to be.
 func crowded(seed uint64) conformance.Case {
 	const width, height = 72, 60
-	c, random := conformance.Random(seed), rand.New(rand.NewPCG(seed, 1))
+	c := conformance.Random(seed)
+	random := rand.New(rand.NewPCG(seed, 1))
 	b := c.Batch.Pick(make([]int32, width*height))
 	b.Width, b.Skip = width*random.IntN(2), nil
 	step := []float64{0, 1e-4, 1.0 / 256, 0.02}[random.IntN(4)]

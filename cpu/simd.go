@@ -35,9 +35,9 @@ func bracket(sides []side, columns []float32, stride int, lower, upper []float32
 var _ = bracketGo // only the assembly calls it
 
 //go:noescape
-func sift(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int)
+func filter(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int)
 
-var _ = siftGo // only the assembly calls it
+var _ = filterGo // only the assembly calls it
 
 //go:noescape
 func prefetch(first *byte, size int)
@@ -45,7 +45,7 @@ func prefetch(first *byte, size int)
 var _ = prefetchGo // only the assembly calls it
 
 //go:noescape
-func measure(squares []vec, rows []int32, shared bool, rulers []ruler, manhattan int)
+func measure(squares []vec, rows []int32, shared bool, scaledColumns []scaledColumn, manhattan int)
 
 var _ = measureGo // only the assembly calls it
 
@@ -105,7 +105,7 @@ func arcs(squares []vec, halvings int, series []float64)
 var _ = arcsGo // only the assembly calls it
 
 //go:noescape
-func gather(to []vec, stride int, rows []int32, shared bool, rulers []ruler)
+func gather(to []vec, stride int, rows []int32, shared bool, scaledColumns []scaledColumn)
 
 var _ = gatherGo // only the assembly calls it
 
@@ -115,7 +115,7 @@ func dots(sums, weights []vec, rows []int32, shared bool, columns [][]float64)
 var _ = dotsGo // only the assembly calls it
 
 //go:noescape
-func sumPlane(moments, weights []vec, rows []int32, shared bool, rulers []ruler, degree int)
+func sumPlane(moments, weights []vec, rows []int32, shared bool, scaledColumns []scaledColumn, degree int)
 
 var _ = sumPlaneGo // only the assembly calls it
 
@@ -135,9 +135,9 @@ func evaluate(values, design []vec, stride int, weights, coefficients []vec, sum
 var _ = evaluateGo // only the assembly calls it
 
 //go:noescape
-func spin(turns int, sum *vec)
+func fmaLoop(turns int, sum *vec)
 
-var _ = spinGo // only the assembly calls it
+var _ = fmaLoopGo // only the assembly calls it
 
 //go:noescape
 func factorise(s *system)
@@ -155,7 +155,7 @@ func correlate(values, squares []vec, correlation int, rate float64)
 var _ = correlateGo // only the assembly calls it
 
 //go:noescape
-func gatherScaled(offsets []vec, rows []int32, shared bool, rulers []ruler)
+func gatherScaled(offsets []vec, rows []int32, shared bool, scaledColumns []scaledColumn)
 
 var _ = gatherScaledGo // only the assembly calls it
 

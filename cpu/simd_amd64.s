@@ -648,12 +648,12 @@ l2:
 	VZEROUPPER
 	RET
 
-// func sift(to []byte, from []byte, columns int, stride int, keys []byte, bound float32) (kept int)
+// func filter(to []byte, from []byte, columns int, stride int, keys []byte, bound float32) (kept int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·sift(SB), NOSPLIT, $0-104
+TEXT ·filter(SB), NOSPLIT, $0-104
 	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
-	RET  ·siftGo+0(SB)
+	RET  ·filterGo+0(SB)
 
 vector:
 	MOVQ         keys_base+64(FP), AX
@@ -725,7 +725,7 @@ l2:
 	VZEROUPPER
 	RET
 
-// func measure(squares []byte, rows []byte, shared bool, rulers []byte, manhattan int)
+// func measure(squares []byte, rows []byte, shared bool, scaledColumns []byte, manhattan int)
 // Requires: AVX, FMA3
 TEXT ·measure(SB), NOSPLIT, $0-88
 	CMPB ·useAssembly+0(SB), $0x00
@@ -738,9 +738,9 @@ vector:
 	JNE     l2
 	MOVQ    rows_base+24(FP), AX
 	MOVQ    squares_base+0(FP), CX
-	MOVQ    rulers_base+56(FP), DX
+	MOVQ    scaledColumns_base+56(FP), DX
 	MOVQ    manhattan+80(FP), BX
-	MOVQ    rulers_len+64(FP), SI
+	MOVQ    scaledColumns_len+64(FP), SI
 	SUBQ    BX, SI
 	MOVQ    squares_len+8(FP), DI
 	CMPQ    DI, $0x01
@@ -761,9 +761,9 @@ l3:
 	JLT    l7
 
 l6:
-	MOVQ         ruler_column+0(R12), R14
-	VMOVUPD      ruler_origin+0(R12), Y1
-	VMOVUPD      ruler_scale+0(R12), Y2
+	MOVQ         scaledColumn_column+0(R12), R14
+	VMOVUPD      scaledColumn_origin+0(R12), Y1
+	VMOVUPD      scaledColumn_scale+0(R12), Y2
 	VBROADCASTSD (R14)(R8*8), Y3
 	VBROADCASTSD (R14)(R9*8), Y4
 	VBLENDPD     $0x02, Y4, Y3, Y3
@@ -775,7 +775,7 @@ l6:
 	VMULPD       Y2, Y1, Y1
 	VANDPD       x7fffffffffffffff<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         ruler__size+0(R12), R12
+	LEAQ         scaledColumn__size+0(R12), R12
 	SUBQ         $0x01, R13
 	CMPQ         R13, $0x01
 	JGE          l6
@@ -789,9 +789,9 @@ l5:
 	JLT  l9
 
 l8:
-	MOVQ         ruler_column+0(R12), R14
-	VMOVUPD      ruler_origin+0(R12), Y1
-	VMOVUPD      ruler_scale+0(R12), Y2
+	MOVQ         scaledColumn_column+0(R12), R14
+	VMOVUPD      scaledColumn_origin+0(R12), Y1
+	VMOVUPD      scaledColumn_scale+0(R12), Y2
 	VBROADCASTSD (R14)(R8*8), Y3
 	VBROADCASTSD (R14)(R9*8), Y4
 	VBLENDPD     $0x02, Y4, Y3, Y3
@@ -802,7 +802,7 @@ l8:
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y2, Y1, Y1
 	VFMADD231PD  Y1, Y1, Y0
-	LEAQ         ruler__size+0(R12), R12
+	LEAQ         scaledColumn__size+0(R12), R12
 	SUBQ         $0x01, R13
 	CMPQ         R13, $0x01
 	JGE          l8
@@ -820,9 +820,9 @@ l4:
 l2:
 	MOVQ rows_base+24(FP), AX
 	MOVQ squares_base+0(FP), CX
-	MOVQ rulers_base+56(FP), DX
+	MOVQ scaledColumns_base+56(FP), DX
 	MOVQ manhattan+80(FP), BX
-	MOVQ rulers_len+64(FP), SI
+	MOVQ scaledColumns_len+64(FP), SI
 	SUBQ BX, SI
 	MOVQ squares_len+8(FP), DI
 	CMPQ DI, $0x04
@@ -846,9 +846,9 @@ l11:
 	JLT    l15
 
 l14:
-	MOVQ         ruler_column+0(R12), R14
-	VMOVUPD      ruler_origin+0(R12), Y4
-	VMOVUPD      ruler_scale+0(R12), Y5
+	MOVQ         scaledColumn_column+0(R12), R14
+	VMOVUPD      scaledColumn_origin+0(R12), Y4
+	VMOVUPD      scaledColumn_scale+0(R12), Y5
 	VBROADCASTSD (R14)(R8*8), Y6
 	VSUBPD       Y4, Y6, Y6
 	VMULPD       Y5, Y6, Y6
@@ -869,7 +869,7 @@ l14:
 	VMULPD       Y5, Y4, Y4
 	VANDPD       x7fffffffffffffff<>+0(SB), Y4, Y4
 	VADDPD       Y4, Y3, Y3
-	LEAQ         ruler__size+0(R12), R12
+	LEAQ         scaledColumn__size+0(R12), R12
 	SUBQ         $0x01, R13
 	CMPQ         R13, $0x01
 	JGE          l14
@@ -886,9 +886,9 @@ l13:
 	JLT  l17
 
 l16:
-	MOVQ         ruler_column+0(R12), R14
-	VMOVUPD      ruler_origin+0(R12), Y4
-	VMOVUPD      ruler_scale+0(R12), Y5
+	MOVQ         scaledColumn_column+0(R12), R14
+	VMOVUPD      scaledColumn_origin+0(R12), Y4
+	VMOVUPD      scaledColumn_scale+0(R12), Y5
 	VBROADCASTSD (R14)(R8*8), Y6
 	VSUBPD       Y4, Y6, Y6
 	VMULPD       Y5, Y6, Y6
@@ -905,7 +905,7 @@ l16:
 	VSUBPD       Y4, Y6, Y4
 	VMULPD       Y5, Y4, Y4
 	VFMADD231PD  Y4, Y4, Y3
-	LEAQ         ruler__size+0(R12), R12
+	LEAQ         scaledColumn__size+0(R12), R12
 	SUBQ         $0x01, R13
 	CMPQ         R13, $0x01
 	JGE          l16
@@ -936,15 +936,15 @@ l18:
 	JLT    l22
 
 l21:
-	MOVQ         ruler_column+0(R9), R11
-	VMOVUPD      ruler_origin+0(R9), Y1
-	VMOVUPD      ruler_scale+0(R9), Y2
+	MOVQ         scaledColumn_column+0(R9), R11
+	VMOVUPD      scaledColumn_origin+0(R9), Y1
+	VMOVUPD      scaledColumn_scale+0(R9), Y2
 	VBROADCASTSD (R11)(R8*8), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y2, Y1, Y1
 	VANDPD       x7fffffffffffffff<>+0(SB), Y1, Y1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         ruler__size+0(R9), R9
+	LEAQ         scaledColumn__size+0(R9), R9
 	SUBQ         $0x01, R10
 	CMPQ         R10, $0x01
 	JGE          l21
@@ -958,14 +958,14 @@ l20:
 	JLT  l24
 
 l23:
-	MOVQ         ruler_column+0(R9), R11
-	VMOVUPD      ruler_origin+0(R9), Y1
-	VMOVUPD      ruler_scale+0(R9), Y2
+	MOVQ         scaledColumn_column+0(R9), R11
+	VMOVUPD      scaledColumn_origin+0(R9), Y1
+	VMOVUPD      scaledColumn_scale+0(R9), Y2
 	VBROADCASTSD (R11)(R8*8), Y3
 	VSUBPD       Y1, Y3, Y1
 	VMULPD       Y2, Y1, Y1
 	VFMADD231PD  Y1, Y1, Y0
-	LEAQ         ruler__size+0(R9), R9
+	LEAQ         scaledColumn__size+0(R9), R9
 	SUBQ         $0x01, R10
 	CMPQ         R10, $0x01
 	JGE          l23
@@ -2289,7 +2289,7 @@ DATA x4010000000000000<>+16(SB)/8, $0x4010000000000000
 DATA x4010000000000000<>+24(SB)/8, $0x4010000000000000
 GLOBL x4010000000000000<>(SB), RODATA|NOPTR, $32
 
-// func gather(to []byte, stride int, rows []byte, shared bool, rulers []byte)
+// func gather(to []byte, stride int, rows []byte, shared bool, scaledColumns []byte)
 // Requires: AVX
 TEXT ·gather(SB), NOSPLIT, $0-88
 	CMPB ·useAssembly+0(SB), $0x00
@@ -2315,15 +2315,15 @@ l3:
 	MOVL 8(AX), R8
 	MOVL 12(AX), R9
 	ADDQ $+16, AX
-	MOVQ rulers_base+64(FP), R10
+	MOVQ scaledColumns_base+64(FP), R10
 	MOVQ CX, R11
-	MOVQ rulers_len+72(FP), R12
+	MOVQ scaledColumns_len+72(FP), R12
 	CMPQ R12, $0x01
 	JLT  l6
 
 l5:
-	MOVQ         ruler_column+0(R10), R13
-	VMOVUPD      ruler_origin+0(R10), Y0
+	MOVQ         scaledColumn_column+0(R10), R13
+	VMOVUPD      scaledColumn_origin+0(R10), Y0
 	VBROADCASTSD (R13)(SI*8), Y1
 	VBROADCASTSD (R13)(DI*8), Y2
 	VBLENDPD     $0x02, Y2, Y1, Y1
@@ -2333,7 +2333,7 @@ l5:
 	VBLENDPD     $0x08, Y2, Y1, Y1
 	VSUBPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (R11)
-	LEAQ         ruler__size+0(R10), R10
+	LEAQ         scaledColumn__size+0(R10), R10
 	ADDQ         $+32, R11
 	SUBQ         $0x01, R12
 	CMPQ         R12, $0x01
@@ -2361,22 +2361,22 @@ l8:
 	MOVL (AX), SI
 	MOVL 4(AX), DI
 	ADDQ $+8, AX
-	MOVQ rulers_base+64(FP), R8
+	MOVQ scaledColumns_base+64(FP), R8
 	MOVQ CX, R9
-	MOVQ rulers_len+72(FP), R10
+	MOVQ scaledColumns_len+72(FP), R10
 	CMPQ R10, $0x01
 	JLT  l11
 
 l10:
-	MOVQ         ruler_column+0(R8), R11
-	VMOVUPD      ruler_origin+0(R8), Y0
+	MOVQ         scaledColumn_column+0(R8), R11
+	VMOVUPD      scaledColumn_origin+0(R8), Y0
 	VBROADCASTSD (R11)(SI*8), Y1
 	VSUBPD       Y0, Y1, Y1
 	VMOVUPD      Y1, (R9)
 	VBROADCASTSD (R11)(DI*8), Y1
 	VSUBPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (R9)(DX*1)
-	LEAQ         ruler__size+0(R8), R8
+	LEAQ         scaledColumn__size+0(R8), R8
 	ADDQ         $+32, R9
 	SUBQ         $0x01, R10
 	CMPQ         R10, $0x01
@@ -2395,19 +2395,19 @@ l9:
 l12:
 	MOVL (AX), SI
 	ADDQ $+4, AX
-	MOVQ rulers_base+64(FP), DI
+	MOVQ scaledColumns_base+64(FP), DI
 	MOVQ CX, R8
-	MOVQ rulers_len+72(FP), R9
+	MOVQ scaledColumns_len+72(FP), R9
 	CMPQ R9, $0x01
 	JLT  l15
 
 l14:
-	MOVQ         ruler_column+0(DI), R10
-	VMOVUPD      ruler_origin+0(DI), Y0
+	MOVQ         scaledColumn_column+0(DI), R10
+	VMOVUPD      scaledColumn_origin+0(DI), Y0
 	VBROADCASTSD (R10)(SI*8), Y1
 	VSUBPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (R8)
-	LEAQ         ruler__size+0(DI), DI
+	LEAQ         scaledColumn__size+0(DI), DI
 	ADDQ         $+32, R8
 	SUBQ         $0x01, R9
 	CMPQ         R9, $0x01
@@ -2676,7 +2676,7 @@ l1:
 	VZEROUPPER
 	RET
 
-// func sumPlane(moments []byte, weights []byte, rows []byte, shared bool, rulers []byte, degree int)
+// func sumPlane(moments []byte, weights []byte, rows []byte, shared bool, scaledColumns []byte, degree int)
 // Requires: AVX, FMA3
 TEXT ·sumPlane(SB), NOSPLIT, $0-112
 	CMPB ·useAssembly+0(SB), $0x00
@@ -2701,13 +2701,13 @@ vector:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
-	MOVQ    rulers_base+80(FP), DX
-	MOVQ    ruler_column+0(DX), BX
-	LEAQ    ruler__size+0(DX), SI
-	MOVQ    ruler_column+0(SI), DI
-	LEAQ    ruler__size+0(SI), R8
-	MOVQ    ruler_column+0(R8), R9
-	LEAQ    ruler__size+0(R8), R8
+	MOVQ    scaledColumns_base+80(FP), DX
+	MOVQ    scaledColumn_column+0(DX), BX
+	LEAQ    scaledColumn__size+0(DX), SI
+	MOVQ    scaledColumn_column+0(SI), DI
+	LEAQ    scaledColumn__size+0(SI), R8
+	MOVQ    scaledColumn_column+0(R8), R9
+	LEAQ    scaledColumn__size+0(R8), R8
 	MOVQ    weights_len+32(FP), R8
 	CMPQ    R8, $0x02
 	JLT     l6
@@ -2726,7 +2726,7 @@ l5:
 	VBLENDPD     $0x04, Y10, Y9, Y9
 	VBROADCASTSD (BX)(R13*8), Y10
 	VBLENDPD     $0x08, Y10, Y9, Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       (CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
@@ -2736,7 +2736,7 @@ l5:
 	VBLENDPD     $0x04, Y12, Y11, Y11
 	VBROADCASTSD (DI)(R13*8), Y12
 	VBLENDPD     $0x08, Y12, Y11, Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       (CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -2766,7 +2766,7 @@ l5:
 	VBLENDPD     $0x04, Y10, Y9, Y9
 	VBROADCASTSD (BX)(R13*8), Y10
 	VBLENDPD     $0x08, Y10, Y9, Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       32(CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
@@ -2776,7 +2776,7 @@ l5:
 	VBLENDPD     $0x04, Y12, Y11, Y11
 	VBROADCASTSD (DI)(R13*8), Y12
 	VBLENDPD     $0x08, Y12, Y11, Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       32(CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -2816,7 +2816,7 @@ l7:
 	VBLENDPD     $0x04, Y10, Y9, Y9
 	VBROADCASTSD (BX)(R13*8), Y10
 	VBLENDPD     $0x08, Y10, Y9, Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       (CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
@@ -2826,7 +2826,7 @@ l7:
 	VBLENDPD     $0x04, Y12, Y11, Y11
 	VBROADCASTSD (DI)(R13*8), Y12
 	VBLENDPD     $0x08, Y12, Y11, Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       (CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -2882,13 +2882,13 @@ l4:
 	VXORPD Y6, Y6, Y6
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
-	MOVQ   rulers_base+80(FP), DX
-	MOVQ   ruler_column+0(DX), BX
-	LEAQ   ruler__size+0(DX), SI
-	MOVQ   ruler_column+0(SI), DI
-	LEAQ   ruler__size+0(SI), R8
-	MOVQ   ruler_column+0(R8), R9
-	LEAQ   ruler__size+0(R8), R8
+	MOVQ   scaledColumns_base+80(FP), DX
+	MOVQ   scaledColumn_column+0(DX), BX
+	LEAQ   scaledColumn__size+0(DX), SI
+	MOVQ   scaledColumn_column+0(SI), DI
+	LEAQ   scaledColumn__size+0(SI), R8
+	MOVQ   scaledColumn_column+0(R8), R9
+	LEAQ   scaledColumn__size+0(R8), R8
 	MOVQ   weights_len+32(FP), R8
 	CMPQ   R8, $0x02
 	JLT    l11
@@ -2898,11 +2898,11 @@ l10:
 	ADDQ         $+4, AX
 	VADDPD       (CX), Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       (CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       (CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -2917,11 +2917,11 @@ l10:
 	ADDQ         $+4, AX
 	VADDPD       32(CX), Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       32(CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       32(CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -2946,11 +2946,11 @@ l12:
 	ADDQ         $+4, AX
 	VADDPD       (CX), Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y9
-	VSUBPD       ruler_origin+0(DX), Y9, Y9
+	VSUBPD       scaledColumn_origin+0(DX), Y9, Y9
 	VMULPD       (CX), Y9, Y10
 	VADDPD       Y10, Y1, Y1
 	VBROADCASTSD (DI)(R10*8), Y11
-	VSUBPD       ruler_origin+0(SI), Y11, Y11
+	VSUBPD       scaledColumn_origin+0(SI), Y11, Y11
 	VMULPD       (CX), Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y10, Y9, Y3
@@ -3008,13 +3008,13 @@ l2:
 	VXORPD  Y7, Y7, Y7
 	VXORPD  Y8, Y8, Y8
 	VXORPD  Y9, Y9, Y9
-	MOVQ    rulers_base+80(FP), BX
-	MOVQ    ruler_column+0(BX), SI
-	LEAQ    ruler__size+0(BX), DI
-	MOVQ    ruler_column+0(DI), R8
-	LEAQ    ruler__size+0(DI), R9
-	MOVQ    ruler_column+0(R9), R10
-	LEAQ    ruler__size+0(R9), R9
+	MOVQ    scaledColumns_base+80(FP), BX
+	MOVQ    scaledColumn_column+0(BX), SI
+	LEAQ    scaledColumn__size+0(BX), DI
+	MOVQ    scaledColumn_column+0(DI), R8
+	LEAQ    scaledColumn__size+0(DI), R9
+	MOVQ    scaledColumn_column+0(R9), R10
+	LEAQ    scaledColumn__size+0(R9), R9
 	MOVQ    weights_len+32(FP), R9
 	CMPQ    R9, $0x02
 	JLT     l18
@@ -3033,7 +3033,7 @@ l17:
 	VBLENDPD     $0x04, Y11, Y10, Y10
 	VBROADCASTSD (SI)(R13*8), Y11
 	VBLENDPD     $0x08, Y11, Y10, Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       (DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
@@ -3046,7 +3046,7 @@ l17:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (R8)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       (DX), Y13, Y11
@@ -3068,7 +3068,7 @@ l17:
 	VBLENDPD     $0x04, Y11, Y10, Y10
 	VBROADCASTSD (SI)(R13*8), Y11
 	VBLENDPD     $0x08, Y11, Y10, Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       32(DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
@@ -3081,7 +3081,7 @@ l17:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (R8)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       32(DX), Y13, Y11
@@ -3113,7 +3113,7 @@ l19:
 	VBLENDPD     $0x04, Y11, Y10, Y10
 	VBROADCASTSD (SI)(R13*8), Y11
 	VBLENDPD     $0x08, Y11, Y10, Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       (DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
@@ -3126,7 +3126,7 @@ l19:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (R8)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       (DX), Y13, Y11
@@ -3174,13 +3174,13 @@ l20:
 	VXORPD  Y8, Y8, Y8
 	VXORPD  Y9, Y9, Y9
 	VXORPD  Y10, Y10, Y10
-	MOVQ    rulers_base+80(FP), DX
-	MOVQ    ruler_column+0(DX), BX
-	LEAQ    ruler__size+0(DX), SI
-	MOVQ    ruler_column+0(SI), DI
-	LEAQ    ruler__size+0(SI), R8
-	MOVQ    ruler_column+0(R8), R9
-	LEAQ    ruler__size+0(R8), R8
+	MOVQ    scaledColumns_base+80(FP), DX
+	MOVQ    scaledColumn_column+0(DX), BX
+	LEAQ    scaledColumn__size+0(DX), SI
+	MOVQ    scaledColumn_column+0(SI), DI
+	LEAQ    scaledColumn__size+0(SI), R8
+	MOVQ    scaledColumn_column+0(R8), R9
+	LEAQ    scaledColumn__size+0(R8), R8
 	MOVQ    weights_len+32(FP), R8
 	CMPQ    R8, $0x02
 	JLT     l22
@@ -3207,7 +3207,7 @@ l21:
 	VBLENDPD     $0x04, Y13, Y12, Y12
 	VBROADCASTSD (BX)(R13*8), Y13
 	VBLENDPD     $0x08, Y13, Y12, Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
 	VBROADCASTSD (DI)(R11*8), Y14
@@ -3216,7 +3216,7 @@ l21:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (DI)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -3252,7 +3252,7 @@ l21:
 	VBLENDPD     $0x04, Y13, Y12, Y12
 	VBROADCASTSD (BX)(R13*8), Y13
 	VBLENDPD     $0x08, Y13, Y12, Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
 	VBROADCASTSD (DI)(R11*8), Y14
@@ -3261,7 +3261,7 @@ l21:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (DI)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -3307,7 +3307,7 @@ l23:
 	VBLENDPD     $0x04, Y13, Y12, Y12
 	VBROADCASTSD (BX)(R13*8), Y13
 	VBLENDPD     $0x08, Y13, Y12, Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
 	VBROADCASTSD (DI)(R11*8), Y14
@@ -3316,7 +3316,7 @@ l23:
 	VBLENDPD     $0x04, Y14, Y13, Y13
 	VBROADCASTSD (DI)(R13*8), Y14
 	VBLENDPD     $0x08, Y14, Y13, Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -3376,13 +3376,13 @@ l16:
 	VXORPD Y7, Y7, Y7
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
-	MOVQ   rulers_base+80(FP), BX
-	MOVQ   ruler_column+0(BX), SI
-	LEAQ   ruler__size+0(BX), DI
-	MOVQ   ruler_column+0(DI), R8
-	LEAQ   ruler__size+0(DI), R9
-	MOVQ   ruler_column+0(R9), R10
-	LEAQ   ruler__size+0(R9), R9
+	MOVQ   scaledColumns_base+80(FP), BX
+	MOVQ   scaledColumn_column+0(BX), SI
+	LEAQ   scaledColumn__size+0(BX), DI
+	MOVQ   scaledColumn_column+0(DI), R8
+	LEAQ   scaledColumn__size+0(DI), R9
+	MOVQ   scaledColumn_column+0(R9), R10
+	LEAQ   scaledColumn__size+0(R9), R9
 	MOVQ   weights_len+32(FP), R9
 	CMPQ   R9, $0x02
 	JLT    l27
@@ -3392,14 +3392,14 @@ l26:
 	ADDQ         $+4, CX
 	VADDPD       (DX), Y0, Y0
 	VBROADCASTSD (SI)(R10*8), Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       (DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y12, Y10, Y3
 	VBROADCASTSD (R8)(R10*8), Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       (DX), Y13, Y11
@@ -3412,14 +3412,14 @@ l26:
 	ADDQ         $+4, CX
 	VADDPD       32(DX), Y0, Y0
 	VBROADCASTSD (SI)(R10*8), Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       32(DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y12, Y10, Y3
 	VBROADCASTSD (R8)(R10*8), Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       32(DX), Y13, Y11
@@ -3442,14 +3442,14 @@ l28:
 	ADDQ         $+4, CX
 	VADDPD       (DX), Y0, Y0
 	VBROADCASTSD (SI)(R10*8), Y10
-	VSUBPD       ruler_origin+0(BX), Y10, Y10
+	VSUBPD       scaledColumn_origin+0(BX), Y10, Y10
 	VMULPD       (DX), Y10, Y11
 	VADDPD       Y11, Y1, Y1
 	VMULPD       Y10, Y11, Y12
 	VADDPD       Y12, Y2, Y2
 	VFMADD231PD  Y12, Y10, Y3
 	VBROADCASTSD (R8)(R10*8), Y13
-	VSUBPD       ruler_origin+0(DI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(DI), Y13, Y13
 	VFMADD231PD  Y12, Y13, Y4
 	VFMADD231PD  Y11, Y13, Y5
 	VMULPD       (DX), Y13, Y11
@@ -3497,13 +3497,13 @@ l29:
 	VXORPD  Y8, Y8, Y8
 	VXORPD  Y9, Y9, Y9
 	VXORPD  Y10, Y10, Y10
-	MOVQ    rulers_base+80(FP), DX
-	MOVQ    ruler_column+0(DX), BX
-	LEAQ    ruler__size+0(DX), SI
-	MOVQ    ruler_column+0(SI), DI
-	LEAQ    ruler__size+0(SI), R8
-	MOVQ    ruler_column+0(R8), R9
-	LEAQ    ruler__size+0(R8), R8
+	MOVQ    scaledColumns_base+80(FP), DX
+	MOVQ    scaledColumn_column+0(DX), BX
+	LEAQ    scaledColumn__size+0(DX), SI
+	MOVQ    scaledColumn_column+0(SI), DI
+	LEAQ    scaledColumn__size+0(SI), R8
+	MOVQ    scaledColumn_column+0(R8), R9
+	LEAQ    scaledColumn__size+0(R8), R8
 	MOVQ    weights_len+32(FP), R8
 	CMPQ    R8, $0x02
 	JLT     l31
@@ -3515,10 +3515,10 @@ l30:
 	VMULPD       (CX), Y11, Y11
 	VADDPD       Y11, Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -3539,10 +3539,10 @@ l30:
 	VMULPD       32(CX), Y11, Y11
 	VADDPD       Y11, Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -3573,10 +3573,10 @@ l32:
 	VMULPD       (CX), Y11, Y11
 	VADDPD       Y11, Y0, Y0
 	VBROADCASTSD (BX)(R10*8), Y12
-	VSUBPD       ruler_origin+0(DX), Y12, Y12
+	VSUBPD       scaledColumn_origin+0(DX), Y12, Y12
 	VFMADD231PD  Y11, Y12, Y1
 	VBROADCASTSD (DI)(R10*8), Y13
-	VSUBPD       ruler_origin+0(SI), Y13, Y13
+	VSUBPD       scaledColumn_origin+0(SI), Y13, Y13
 	VFMADD231PD  Y11, Y13, Y2
 	VMULPD       Y12, Y12, Y14
 	VFMADD231PD  Y11, Y14, Y3
@@ -4673,12 +4673,12 @@ l6:
 	VZEROUPPER
 	RET
 
-// func spin(turns int, sum *byte)
+// func fmaLoop(turns int, sum *byte)
 // Requires: AVX, FMA3
-TEXT ·spin(SB), NOSPLIT, $0-16
+TEXT ·fmaLoop(SB), NOSPLIT, $0-16
 	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
-	RET  ·spinGo+0(SB)
+	RET  ·fmaLoopGo+0(SB)
 
 vector:
 	VMOVUPD x3fe0000000000000<>+0(SB), Y0
@@ -5718,7 +5718,7 @@ DATA x3fd5555555555555<>+16(SB)/8, $0x3fd5555555555555
 DATA x3fd5555555555555<>+24(SB)/8, $0x3fd5555555555555
 GLOBL x3fd5555555555555<>(SB), RODATA|NOPTR, $32
 
-// func gatherScaled(offsets []byte, rows []byte, shared bool, rulers []byte)
+// func gatherScaled(offsets []byte, rows []byte, shared bool, scaledColumns []byte)
 // Requires: AVX
 TEXT ·gatherScaled(SB), NOSPLIT, $0-80
 	CMPB ·useAssembly+0(SB), $0x00
@@ -5731,18 +5731,18 @@ vector:
 	JNE     l2
 	MOVQ    rows_base+24(FP), AX
 	MOVQ    offsets_base+0(FP), CX
-	MOVQ    rulers_base+56(FP), DX
+	MOVQ    scaledColumns_base+56(FP), DX
 	MOVQ    rows_len+32(FP), BX
 	SHRQ    $0x02, BX
-	MOVQ    rulers_len+64(FP), SI
+	MOVQ    scaledColumns_len+64(FP), SI
 	CMPQ    SI, $0x01
 	JLT     l4
 
 l3:
 	MOVQ    AX, DI
-	MOVQ    ruler_column+0(DX), R8
-	VMOVUPD ruler_origin+0(DX), Y0
-	VMOVUPD ruler_scale+0(DX), Y1
+	MOVQ    scaledColumn_column+0(DX), R8
+	VMOVUPD scaledColumn_origin+0(DX), Y0
+	VMOVUPD scaledColumn_scale+0(DX), Y1
 	MOVQ    BX, R9
 	CMPQ    R9, $0x01
 	JLT     l6
@@ -5769,7 +5769,7 @@ l5:
 	JGE          l5
 
 l6:
-	LEAQ ruler__size+0(DX), DX
+	LEAQ scaledColumn__size+0(DX), DX
 	SUBQ $0x01, SI
 	CMPQ SI, $0x01
 	JGE  l3
@@ -5780,17 +5780,17 @@ l4:
 l2:
 	MOVQ rows_base+24(FP), AX
 	MOVQ offsets_base+0(FP), CX
-	MOVQ rulers_base+56(FP), DX
+	MOVQ scaledColumns_base+56(FP), DX
 	MOVQ rows_len+32(FP), BX
-	MOVQ rulers_len+64(FP), SI
+	MOVQ scaledColumns_len+64(FP), SI
 	CMPQ SI, $0x01
 	JLT  l9
 
 l8:
 	MOVQ    AX, DI
-	MOVQ    ruler_column+0(DX), R8
-	VMOVUPD ruler_origin+0(DX), Y0
-	VMOVUPD ruler_scale+0(DX), Y1
+	MOVQ    scaledColumn_column+0(DX), R8
+	VMOVUPD scaledColumn_origin+0(DX), Y0
+	VMOVUPD scaledColumn_scale+0(DX), Y1
 	MOVQ    BX, R9
 	CMPQ    R9, $0x01
 	JLT     l11
@@ -5808,7 +5808,7 @@ l10:
 	JGE          l10
 
 l11:
-	LEAQ ruler__size+0(DX), DX
+	LEAQ scaledColumn__size+0(DX), DX
 	SUBQ $0x01, SI
 	CMPQ SI, $0x01
 	JGE  l8

@@ -493,12 +493,12 @@ l4:
 l2:
 	RET
 
-TEXT ·sift(SB), NOSPLIT, $0-104
+TEXT ·filter(SB), NOSPLIT, $0-104
 	MOVD $constants<>(SB), R21
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
 	BNE vector
-	JMP ·siftGo+0(SB)
+	JMP ·filterGo+0(SB)
 vector:
 	MOVD keys_base+64(FP), R0
 	FMOVS bound+88(FP), F31
@@ -593,9 +593,9 @@ vector:
 	BNE l2
 	MOVD rows_base+24(FP), R0
 	MOVD squares_base+0(FP), R1
-	MOVD rulers_base+56(FP), R2
+	MOVD scaledColumns_base+56(FP), R2
 	MOVD manhattan+80(FP), R3
-	MOVD rulers_len+64(FP), R5
+	MOVD scaledColumns_len+64(FP), R5
 	SUB R3, R5
 	MOVD squares_len+8(FP), R6
 	CMP $1, R6
@@ -615,9 +615,9 @@ l3:
 	CMP $1, R12
 	BLT l7
 l6:
-	MOVD ruler_column+0(R11), R13
-	FLDPQ ruler_origin+0(R11), (F31, F30)
-	FLDPQ ruler_scale+0(R11), (F29, F28)
+	MOVD scaledColumn_column+0(R11), R13
+	FLDPQ scaledColumn_origin+0(R11), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R11), (F29, F28)
 	ADD R7<<3, R13, R19
 	VLD1R (R19), [V27.D2]
 	VMOV V27.B16, V26.B16
@@ -636,7 +636,7 @@ l6:
 	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
 	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
 	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	ADD $(ruler__size+0), R11, R11
+	ADD $(scaledColumn__size+0), R11, R11
 	SUB $1, R12
 	CMP $1, R12
 	BGE l6
@@ -648,9 +648,9 @@ l5:
 	CMP $1, R12
 	BLT l9
 l8:
-	MOVD ruler_column+0(R11), R13
-	FLDPQ ruler_origin+0(R11), (F31, F30)
-	FLDPQ ruler_scale+0(R11), (F29, F28)
+	MOVD scaledColumn_column+0(R11), R13
+	FLDPQ scaledColumn_origin+0(R11), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R11), (F29, F28)
 	ADD R7<<3, R13, R19
 	VLD1R (R19), [V27.D2]
 	VMOV V27.B16, V26.B16
@@ -666,7 +666,7 @@ l8:
 	WORD $0x6e7cdfde // fmul v30.2d, v30.2d, v28.2d
 	WORD $0x4e7fcfe0 // fmla v0.2d, v31.2d, v31.2d
 	WORD $0x4e7ecfc1 // fmla v1.2d, v30.2d, v30.2d
-	ADD $(ruler__size+0), R11, R11
+	ADD $(scaledColumn__size+0), R11, R11
 	SUB $1, R12
 	CMP $1, R12
 	BGE l8
@@ -681,9 +681,9 @@ l4:
 l2:
 	MOVD rows_base+24(FP), R0
 	MOVD squares_base+0(FP), R1
-	MOVD rulers_base+56(FP), R2
+	MOVD scaledColumns_base+56(FP), R2
 	MOVD manhattan+80(FP), R3
-	MOVD rulers_len+64(FP), R5
+	MOVD scaledColumns_len+64(FP), R5
 	SUB R3, R5
 	MOVD squares_len+8(FP), R6
 	CMP $4, R6
@@ -709,9 +709,9 @@ l11:
 	CMP $1, R12
 	BLT l15
 l14:
-	MOVD ruler_column+0(R11), R13
-	FLDPQ ruler_origin+0(R11), (F31, F30)
-	FLDPQ ruler_scale+0(R11), (F29, F28)
+	MOVD scaledColumn_column+0(R11), R13
+	FLDPQ scaledColumn_origin+0(R11), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R11), (F29, F28)
 	ADD R7<<3, R13, R19
 	VLD1R (R19), [V27.D2]
 	WORD $0x4effd77a // fsub v26.2d, v27.2d, v31.2d
@@ -756,7 +756,7 @@ l14:
 	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
 	WORD $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	WORD $0x4e7ed4e7 // fadd v7.2d, v7.2d, v30.2d
-	ADD $(ruler__size+0), R11, R11
+	ADD $(scaledColumn__size+0), R11, R11
 	SUB $1, R12
 	CMP $1, R12
 	BGE l14
@@ -774,9 +774,9 @@ l13:
 	CMP $1, R12
 	BLT l17
 l16:
-	MOVD ruler_column+0(R11), R13
-	FLDPQ ruler_origin+0(R11), (F31, F30)
-	FLDPQ ruler_scale+0(R11), (F29, F28)
+	MOVD scaledColumn_column+0(R11), R13
+	FLDPQ scaledColumn_origin+0(R11), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R11), (F29, F28)
 	ADD R7<<3, R13, R19
 	VLD1R (R19), [V27.D2]
 	WORD $0x4effd77a // fsub v26.2d, v27.2d, v31.2d
@@ -809,7 +809,7 @@ l16:
 	WORD $0x6e7cdfde // fmul v30.2d, v30.2d, v28.2d
 	WORD $0x4e7fcfe6 // fmla v6.2d, v31.2d, v31.2d
 	WORD $0x4e7ecfc7 // fmla v7.2d, v30.2d, v30.2d
-	ADD $(ruler__size+0), R11, R11
+	ADD $(scaledColumn__size+0), R11, R11
 	SUB $1, R12
 	CMP $1, R12
 	BGE l16
@@ -837,9 +837,9 @@ l18:
 	CMP $1, R9
 	BLT l22
 l21:
-	MOVD ruler_column+0(R8), R10
-	FLDPQ ruler_origin+0(R8), (F31, F30)
-	FLDPQ ruler_scale+0(R8), (F29, F28)
+	MOVD scaledColumn_column+0(R8), R10
+	FLDPQ scaledColumn_origin+0(R8), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R8), (F29, F28)
 	ADD R7<<3, R10, R19
 	VLD1R (R19), [V27.D2]
 	WORD $0x4effd77f // fsub v31.2d, v27.2d, v31.2d
@@ -851,7 +851,7 @@ l21:
 	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
 	WORD $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
 	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
-	ADD $(ruler__size+0), R8, R8
+	ADD $(scaledColumn__size+0), R8, R8
 	SUB $1, R9
 	CMP $1, R9
 	BGE l21
@@ -863,9 +863,9 @@ l20:
 	CMP $1, R9
 	BLT l24
 l23:
-	MOVD ruler_column+0(R8), R10
-	FLDPQ ruler_origin+0(R8), (F31, F30)
-	FLDPQ ruler_scale+0(R8), (F29, F28)
+	MOVD scaledColumn_column+0(R8), R10
+	FLDPQ scaledColumn_origin+0(R8), (F31, F30)
+	FLDPQ scaledColumn_scale+0(R8), (F29, F28)
 	ADD R7<<3, R10, R19
 	VLD1R (R19), [V27.D2]
 	WORD $0x4effd77f // fsub v31.2d, v27.2d, v31.2d
@@ -874,7 +874,7 @@ l23:
 	WORD $0x6e7cdfde // fmul v30.2d, v30.2d, v28.2d
 	WORD $0x4e7fcfe0 // fmla v0.2d, v31.2d, v31.2d
 	WORD $0x4e7ecfc1 // fmla v1.2d, v30.2d, v30.2d
-	ADD $(ruler__size+0), R8, R8
+	ADD $(scaledColumn__size+0), R8, R8
 	SUB $1, R9
 	CMP $1, R9
 	BGE l23
@@ -2707,14 +2707,14 @@ l3:
 	MOVWU 8(R0), R7
 	MOVWU 12(R0), R8
 	ADD $16, R0
-	MOVD rulers_base+64(FP), R9
+	MOVD scaledColumns_base+64(FP), R9
 	MOVD R1, R10
-	MOVD rulers_len+72(FP), R11
+	MOVD scaledColumns_len+72(FP), R11
 	CMP $1, R11
 	BLT l6
 l5:
-	MOVD ruler_column+0(R9), R12
-	FLDPQ ruler_origin+0(R9), (F31, F30)
+	MOVD scaledColumn_column+0(R9), R12
+	FLDPQ scaledColumn_origin+0(R9), (F31, F30)
 	ADD R5<<3, R12, R19
 	VLD1R (R19), [V29.D2]
 	VMOV V29.B16, V28.B16
@@ -2727,7 +2727,7 @@ l5:
 	WORD $0x4effd79f // fsub v31.2d, v28.2d, v31.2d
 	WORD $0x4efed7be // fsub v30.2d, v29.2d, v30.2d
 	FSTPQ (F31, F30), (R10)
-	ADD $(ruler__size+0), R9, R9
+	ADD $(scaledColumn__size+0), R9, R9
 	ADD $32, R10
 	SUB $1, R11
 	CMP $1, R11
@@ -2751,14 +2751,14 @@ l8:
 	MOVWU (R0), R5
 	MOVWU 4(R0), R6
 	ADD $8, R0
-	MOVD rulers_base+64(FP), R7
+	MOVD scaledColumns_base+64(FP), R7
 	MOVD R1, R8
-	MOVD rulers_len+72(FP), R9
+	MOVD scaledColumns_len+72(FP), R9
 	CMP $1, R9
 	BLT l11
 l10:
-	MOVD ruler_column+0(R7), R10
-	FLDPQ ruler_origin+0(R7), (F31, F30)
+	MOVD scaledColumn_column+0(R7), R10
+	FLDPQ scaledColumn_origin+0(R7), (F31, F30)
 	ADD R5<<3, R10, R19
 	VLD1R (R19), [V29.D2]
 	WORD $0x4effd7bc // fsub v28.2d, v29.2d, v31.2d
@@ -2770,7 +2770,7 @@ l10:
 	WORD $0x4efed7be // fsub v30.2d, v29.2d, v30.2d
 	ADD R2, R8, R19
 	FSTPQ (F31, F30), (R19)
-	ADD $(ruler__size+0), R7, R7
+	ADD $(scaledColumn__size+0), R7, R7
 	ADD $32, R8
 	SUB $1, R9
 	CMP $1, R9
@@ -2786,20 +2786,20 @@ l9:
 l12:
 	MOVWU (R0), R5
 	ADD $4, R0
-	MOVD rulers_base+64(FP), R6
+	MOVD scaledColumns_base+64(FP), R6
 	MOVD R1, R7
-	MOVD rulers_len+72(FP), R8
+	MOVD scaledColumns_len+72(FP), R8
 	CMP $1, R8
 	BLT l15
 l14:
-	MOVD ruler_column+0(R6), R9
-	FLDPQ ruler_origin+0(R6), (F31, F30)
+	MOVD scaledColumn_column+0(R6), R9
+	FLDPQ scaledColumn_origin+0(R6), (F31, F30)
 	ADD R5<<3, R9, R19
 	VLD1R (R19), [V29.D2]
 	WORD $0x4effd7bf // fsub v31.2d, v29.2d, v31.2d
 	WORD $0x4efed7be // fsub v30.2d, v29.2d, v30.2d
 	FSTPQ (F31, F30), (R7)
-	ADD $(ruler__size+0), R6, R6
+	ADD $(scaledColumn__size+0), R6, R6
 	ADD $32, R7
 	SUB $1, R8
 	CMP $1, R8
@@ -3130,13 +3130,13 @@ vector:
 	VMOV V14.B16, V15.B16
 	VMOVI $0, V16.B16
 	VMOV V16.B16, V17.B16
-	MOVD rulers_base+80(FP), R2
-	MOVD ruler_column+0(R2), R3
-	ADD $(ruler__size+0), R2, R5
-	MOVD ruler_column+0(R5), R6
-	ADD $(ruler__size+0), R5, R7
-	MOVD ruler_column+0(R7), R8
-	ADD $(ruler__size+0), R7, R7
+	MOVD scaledColumns_base+80(FP), R2
+	MOVD scaledColumn_column+0(R2), R3
+	ADD $(scaledColumn__size+0), R2, R5
+	MOVD scaledColumn_column+0(R5), R6
+	ADD $(scaledColumn__size+0), R5, R7
+	MOVD scaledColumn_column+0(R7), R8
+	ADD $(scaledColumn__size+0), R7, R7
 	MOVD weights_len+32(FP), R7
 	CMP $2, R7
 	BLT l6
@@ -3158,7 +3158,7 @@ l5:
 	VLD1 (R19), V29.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V29.D[1]
-	FLDPQ ruler_origin+0(R2), (F27, F26)
+	FLDPQ scaledColumn_origin+0(R2), (F27, F26)
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	WORD $0x4efad7bd // fsub v29.2d, v29.2d, v26.2d
 	FLDPQ (R1), (F27, F26)
@@ -3175,7 +3175,7 @@ l5:
 	VLD1 (R19), V23.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V23.D[1]
-	FLDPQ ruler_origin+0(R5), (F21, F20)
+	FLDPQ scaledColumn_origin+0(R5), (F21, F20)
 	WORD $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
 	WORD $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	FLDPQ (R1), (F21, F20)
@@ -3224,7 +3224,7 @@ l5:
 	VLD1 (R19), V31.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V31.D[1]
-	FLDPQ ruler_origin+0(R2), (F29, F28)
+	FLDPQ scaledColumn_origin+0(R2), (F29, F28)
 	WORD $0x4efdd7de // fsub v30.2d, v30.2d, v29.2d
 	WORD $0x4efcd7ff // fsub v31.2d, v31.2d, v28.2d
 	FLDPQ 32(R1), (F29, F28)
@@ -3241,7 +3241,7 @@ l5:
 	VLD1 (R19), V27.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V27.D[1]
-	FLDPQ ruler_origin+0(R5), (F25, F24)
+	FLDPQ scaledColumn_origin+0(R5), (F25, F24)
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4ef8d77b // fsub v27.2d, v27.2d, v24.2d
 	FLDPQ 32(R1), (F25, F24)
@@ -3298,7 +3298,7 @@ l7:
 	VLD1 (R19), V31.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V31.D[1]
-	FLDPQ ruler_origin+0(R2), (F29, F28)
+	FLDPQ scaledColumn_origin+0(R2), (F29, F28)
 	WORD $0x4efdd7de // fsub v30.2d, v30.2d, v29.2d
 	WORD $0x4efcd7ff // fsub v31.2d, v31.2d, v28.2d
 	FLDPQ (R1), (F29, F28)
@@ -3315,7 +3315,7 @@ l7:
 	VLD1 (R19), V27.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V27.D[1]
-	FLDPQ ruler_origin+0(R5), (F25, F24)
+	FLDPQ scaledColumn_origin+0(R5), (F25, F24)
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4ef8d77b // fsub v27.2d, v27.2d, v24.2d
 	FLDPQ (R1), (F25, F24)
@@ -3411,13 +3411,13 @@ l4:
 	VMOV V14.B16, V15.B16
 	VMOVI $0, V16.B16
 	VMOV V16.B16, V17.B16
-	MOVD rulers_base+80(FP), R2
-	MOVD ruler_column+0(R2), R3
-	ADD $(ruler__size+0), R2, R5
-	MOVD ruler_column+0(R5), R6
-	ADD $(ruler__size+0), R5, R7
-	MOVD ruler_column+0(R7), R8
-	ADD $(ruler__size+0), R7, R7
+	MOVD scaledColumns_base+80(FP), R2
+	MOVD scaledColumn_column+0(R2), R3
+	ADD $(scaledColumn__size+0), R2, R5
+	MOVD scaledColumn_column+0(R5), R6
+	ADD $(scaledColumn__size+0), R5, R7
+	MOVD scaledColumn_column+0(R7), R8
+	ADD $(scaledColumn__size+0), R7, R7
 	MOVD weights_len+32(FP), R7
 	CMP $2, R7
 	BLT l11
@@ -3429,7 +3429,7 @@ l10:
 	WORD $0x4e7ed43e // fadd v30.2d, v1.2d, v30.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V29.D2]
-	FLDPQ ruler_origin+0(R2), (F28, F27)
+	FLDPQ scaledColumn_origin+0(R2), (F28, F27)
 	WORD $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
 	WORD $0x4efbd7bd // fsub v29.2d, v29.2d, v27.2d
 	FLDPQ (R1), (F27, F26)
@@ -3439,7 +3439,7 @@ l10:
 	WORD $0x4e7ad478 // fadd v24.2d, v3.2d, v26.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V23.D2]
-	FLDPQ ruler_origin+0(R5), (F22, F21)
+	FLDPQ scaledColumn_origin+0(R5), (F22, F21)
 	WORD $0x4ef6d6f6 // fsub v22.2d, v23.2d, v22.2d
 	WORD $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	FLDPQ (R1), (F21, F20)
@@ -3471,7 +3471,7 @@ l10:
 	WORD $0x4e7cd7c1 // fadd v1.2d, v30.2d, v28.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V31.D2]
-	FLDPQ ruler_origin+0(R2), (F30, F29)
+	FLDPQ scaledColumn_origin+0(R2), (F30, F29)
 	WORD $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
 	WORD $0x4efdd7ff // fsub v31.2d, v31.2d, v29.2d
 	FLDPQ 32(R1), (F29, F28)
@@ -3481,7 +3481,7 @@ l10:
 	WORD $0x4e7cd703 // fadd v3.2d, v24.2d, v28.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V27.D2]
-	FLDPQ ruler_origin+0(R5), (F26, F25)
+	FLDPQ scaledColumn_origin+0(R5), (F26, F25)
 	WORD $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
 	FLDPQ 32(R1), (F25, F24)
@@ -3521,7 +3521,7 @@ l12:
 	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V31.D2]
-	FLDPQ ruler_origin+0(R2), (F30, F29)
+	FLDPQ scaledColumn_origin+0(R2), (F30, F29)
 	WORD $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
 	WORD $0x4efdd7ff // fsub v31.2d, v31.2d, v29.2d
 	FLDPQ (R1), (F29, F28)
@@ -3531,7 +3531,7 @@ l12:
 	WORD $0x4e7cd463 // fadd v3.2d, v3.2d, v28.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V27.D2]
-	FLDPQ ruler_origin+0(R5), (F26, F25)
+	FLDPQ scaledColumn_origin+0(R5), (F26, F25)
 	WORD $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
 	FLDPQ (R1), (F25, F24)
@@ -3628,13 +3628,13 @@ l2:
 	VMOV V16.B16, V17.B16
 	VMOVI $0, V18.B16
 	VMOV V18.B16, V19.B16
-	MOVD rulers_base+80(FP), R3
-	MOVD ruler_column+0(R3), R5
-	ADD $(ruler__size+0), R3, R6
-	MOVD ruler_column+0(R6), R7
-	ADD $(ruler__size+0), R6, R8
-	MOVD ruler_column+0(R8), R9
-	ADD $(ruler__size+0), R8, R8
+	MOVD scaledColumns_base+80(FP), R3
+	MOVD scaledColumn_column+0(R3), R5
+	ADD $(scaledColumn__size+0), R3, R6
+	MOVD scaledColumn_column+0(R6), R7
+	ADD $(scaledColumn__size+0), R6, R8
+	MOVD scaledColumn_column+0(R8), R9
+	ADD $(scaledColumn__size+0), R8, R8
 	MOVD weights_len+32(FP), R8
 	CMP $2, R8
 	BLT l18
@@ -3656,7 +3656,7 @@ l17:
 	VLD1 (R19), V29.D[0]
 	ADD R12<<3, R5, R19
 	VLD1 (R19), V29.D[1]
-	FLDPQ ruler_origin+0(R3), (F27, F26)
+	FLDPQ scaledColumn_origin+0(R3), (F27, F26)
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	WORD $0x4efad7bd // fsub v29.2d, v29.2d, v26.2d
 	FLDPQ (R2), (F27, F26)
@@ -3679,7 +3679,7 @@ l17:
 	VLD1 (R19), V5.D[0]
 	ADD R12<<3, R7, R19
 	VLD1 (R19), V5.D[1]
-	FLDPQ ruler_origin+0(R6), (F3, F2)
+	FLDPQ scaledColumn_origin+0(R6), (F3, F2)
 	WORD $0x4ee3d484 // fsub v4.2d, v4.2d, v3.2d
 	WORD $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
 	WORD $0x4e77cc88 // fmla v8.2d, v4.2d, v23.2d
@@ -3716,7 +3716,7 @@ l17:
 	VLD1 (R19), V31.D[0]
 	ADD R12<<3, R5, R19
 	VLD1 (R19), V31.D[1]
-	FLDPQ ruler_origin+0(R3), (F29, F28)
+	FLDPQ scaledColumn_origin+0(R3), (F29, F28)
 	WORD $0x4efdd7de // fsub v30.2d, v30.2d, v29.2d
 	WORD $0x4efcd7ff // fsub v31.2d, v31.2d, v28.2d
 	FLDPQ 32(R2), (F29, F28)
@@ -3739,7 +3739,7 @@ l17:
 	VLD1 (R19), V25.D[0]
 	ADD R12<<3, R7, R19
 	VLD1 (R19), V25.D[1]
-	FLDPQ ruler_origin+0(R6), (F21, F20)
+	FLDPQ scaledColumn_origin+0(R6), (F21, F20)
 	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
 	WORD $0x4ef4d739 // fsub v25.2d, v25.2d, v20.2d
 	WORD $0x4e7bcf08 // fmla v8.2d, v24.2d, v27.2d
@@ -3784,7 +3784,7 @@ l19:
 	VLD1 (R19), V31.D[0]
 	ADD R12<<3, R5, R19
 	VLD1 (R19), V31.D[1]
-	FLDPQ ruler_origin+0(R3), (F29, F28)
+	FLDPQ scaledColumn_origin+0(R3), (F29, F28)
 	WORD $0x4efdd7de // fsub v30.2d, v30.2d, v29.2d
 	WORD $0x4efcd7ff // fsub v31.2d, v31.2d, v28.2d
 	FLDPQ (R2), (F29, F28)
@@ -3807,7 +3807,7 @@ l19:
 	VLD1 (R19), V25.D[0]
 	ADD R12<<3, R7, R19
 	VLD1 (R19), V25.D[1]
-	FLDPQ ruler_origin+0(R6), (F23, F22)
+	FLDPQ scaledColumn_origin+0(R6), (F23, F22)
 	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
 	WORD $0x4ef6d739 // fsub v25.2d, v25.2d, v22.2d
 	WORD $0x4e7bcf08 // fmla v8.2d, v24.2d, v27.2d
@@ -3896,13 +3896,13 @@ l20:
 	VMOV V18.B16, V19.B16
 	VMOVI $0, V20.B16
 	VMOV V20.B16, V21.B16
-	MOVD rulers_base+80(FP), R2
-	MOVD ruler_column+0(R2), R3
-	ADD $(ruler__size+0), R2, R5
-	MOVD ruler_column+0(R5), R6
-	ADD $(ruler__size+0), R5, R7
-	MOVD ruler_column+0(R7), R8
-	ADD $(ruler__size+0), R7, R7
+	MOVD scaledColumns_base+80(FP), R2
+	MOVD scaledColumn_column+0(R2), R3
+	ADD $(scaledColumn__size+0), R2, R5
+	MOVD scaledColumn_column+0(R5), R6
+	ADD $(scaledColumn__size+0), R5, R7
+	MOVD scaledColumn_column+0(R7), R8
+	ADD $(scaledColumn__size+0), R7, R7
 	MOVD weights_len+32(FP), R7
 	CMP $2, R7
 	BLT l22
@@ -3935,7 +3935,7 @@ l21:
 	VLD1 (R19), V27.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V27.D[1]
-	FLDPQ ruler_origin+0(R2), (F25, F24)
+	FLDPQ scaledColumn_origin+0(R2), (F25, F24)
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4ef8d77b // fsub v27.2d, v27.2d, v24.2d
 	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
@@ -3949,7 +3949,7 @@ l21:
 	VLD1 (R19), V25.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V25.D[1]
-	FLDPQ ruler_origin+0(R5), (F23, F22)
+	FLDPQ scaledColumn_origin+0(R5), (F23, F22)
 	WORD $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
 	WORD $0x4ef6d739 // fsub v25.2d, v25.2d, v22.2d
 	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
@@ -4010,7 +4010,7 @@ l21:
 	VLD1 (R19), V29.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V29.D[1]
-	FLDPQ ruler_origin+0(R2), (F27, F26)
+	FLDPQ scaledColumn_origin+0(R2), (F27, F26)
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	WORD $0x4efad7bd // fsub v29.2d, v29.2d, v26.2d
 	WORD $0x4e7ecf82 // fmla v2.2d, v28.2d, v30.2d
@@ -4024,7 +4024,7 @@ l21:
 	VLD1 (R19), V27.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V27.D[1]
-	FLDPQ ruler_origin+0(R5), (F25, F24)
+	FLDPQ scaledColumn_origin+0(R5), (F25, F24)
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4ef8d77b // fsub v27.2d, v27.2d, v24.2d
 	WORD $0x4e7ecf44 // fmla v4.2d, v26.2d, v30.2d
@@ -4093,7 +4093,7 @@ l23:
 	VLD1 (R19), V29.D[0]
 	ADD R12<<3, R3, R19
 	VLD1 (R19), V29.D[1]
-	FLDPQ ruler_origin+0(R2), (F27, F26)
+	FLDPQ scaledColumn_origin+0(R2), (F27, F26)
 	WORD $0x4efbd79c // fsub v28.2d, v28.2d, v27.2d
 	WORD $0x4efad7bd // fsub v29.2d, v29.2d, v26.2d
 	WORD $0x4e7ecf82 // fmla v2.2d, v28.2d, v30.2d
@@ -4107,7 +4107,7 @@ l23:
 	VLD1 (R19), V27.D[0]
 	ADD R12<<3, R6, R19
 	VLD1 (R19), V27.D[1]
-	FLDPQ ruler_origin+0(R5), (F25, F24)
+	FLDPQ scaledColumn_origin+0(R5), (F25, F24)
 	WORD $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD $0x4ef8d77b // fsub v27.2d, v27.2d, v24.2d
 	WORD $0x4e7ecf44 // fmla v4.2d, v26.2d, v30.2d
@@ -4215,13 +4215,13 @@ l16:
 	VMOV V16.B16, V17.B16
 	VMOVI $0, V18.B16
 	VMOV V18.B16, V19.B16
-	MOVD rulers_base+80(FP), R3
-	MOVD ruler_column+0(R3), R5
-	ADD $(ruler__size+0), R3, R6
-	MOVD ruler_column+0(R6), R7
-	ADD $(ruler__size+0), R6, R8
-	MOVD ruler_column+0(R8), R9
-	ADD $(ruler__size+0), R8, R8
+	MOVD scaledColumns_base+80(FP), R3
+	MOVD scaledColumn_column+0(R3), R5
+	ADD $(scaledColumn__size+0), R3, R6
+	MOVD scaledColumn_column+0(R6), R7
+	ADD $(scaledColumn__size+0), R6, R8
+	MOVD scaledColumn_column+0(R8), R9
+	ADD $(scaledColumn__size+0), R8, R8
 	MOVD weights_len+32(FP), R8
 	CMP $2, R8
 	BLT l27
@@ -4233,7 +4233,7 @@ l26:
 	WORD $0x4e7ed43e // fadd v30.2d, v1.2d, v30.2d
 	ADD R9<<3, R5, R19
 	VLD1R (R19), [V29.D2]
-	FLDPQ ruler_origin+0(R3), (F28, F27)
+	FLDPQ scaledColumn_origin+0(R3), (F28, F27)
 	WORD $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
 	WORD $0x4efbd7bd // fsub v29.2d, v29.2d, v27.2d
 	FLDPQ (R2), (F27, F26)
@@ -4249,7 +4249,7 @@ l26:
 	WORD $0x4e76cfa7 // fmla v7.2d, v29.2d, v22.2d
 	ADD R9<<3, R7, R19
 	VLD1R (R19), [V5.D2]
-	FLDPQ ruler_origin+0(R6), (F4, F3)
+	FLDPQ scaledColumn_origin+0(R6), (F4, F3)
 	WORD $0x4ee4d4a4 // fsub v4.2d, v5.2d, v4.2d
 	WORD $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
 	WORD $0x4e77cc88 // fmla v8.2d, v4.2d, v23.2d
@@ -4276,7 +4276,7 @@ l26:
 	WORD $0x4e7cd7c1 // fadd v1.2d, v30.2d, v28.2d
 	ADD R9<<3, R5, R19
 	VLD1R (R19), [V31.D2]
-	FLDPQ ruler_origin+0(R3), (F30, F29)
+	FLDPQ scaledColumn_origin+0(R3), (F30, F29)
 	WORD $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
 	WORD $0x4efdd7ff // fsub v31.2d, v31.2d, v29.2d
 	FLDPQ 32(R2), (F29, F28)
@@ -4292,7 +4292,7 @@ l26:
 	WORD $0x4e7acfe7 // fmla v7.2d, v31.2d, v26.2d
 	ADD R9<<3, R7, R19
 	VLD1R (R19), [V25.D2]
-	FLDPQ ruler_origin+0(R6), (F24, F21)
+	FLDPQ scaledColumn_origin+0(R6), (F24, F21)
 	WORD $0x4ef8d738 // fsub v24.2d, v25.2d, v24.2d
 	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD $0x4e7bcf08 // fmla v8.2d, v24.2d, v27.2d
@@ -4327,7 +4327,7 @@ l28:
 	WORD $0x4e7ed421 // fadd v1.2d, v1.2d, v30.2d
 	ADD R9<<3, R5, R19
 	VLD1R (R19), [V31.D2]
-	FLDPQ ruler_origin+0(R3), (F30, F29)
+	FLDPQ scaledColumn_origin+0(R3), (F30, F29)
 	WORD $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
 	WORD $0x4efdd7ff // fsub v31.2d, v31.2d, v29.2d
 	FLDPQ (R2), (F29, F28)
@@ -4343,7 +4343,7 @@ l28:
 	WORD $0x4e7acfe7 // fmla v7.2d, v31.2d, v26.2d
 	ADD R9<<3, R7, R19
 	VLD1R (R19), [V25.D2]
-	FLDPQ ruler_origin+0(R6), (F24, F23)
+	FLDPQ scaledColumn_origin+0(R6), (F24, F23)
 	WORD $0x4ef8d738 // fsub v24.2d, v25.2d, v24.2d
 	WORD $0x4ef7d739 // fsub v25.2d, v25.2d, v23.2d
 	WORD $0x4e7bcf08 // fmla v8.2d, v24.2d, v27.2d
@@ -4432,13 +4432,13 @@ l29:
 	VMOV V18.B16, V19.B16
 	VMOVI $0, V20.B16
 	VMOV V20.B16, V21.B16
-	MOVD rulers_base+80(FP), R2
-	MOVD ruler_column+0(R2), R3
-	ADD $(ruler__size+0), R2, R5
-	MOVD ruler_column+0(R5), R6
-	ADD $(ruler__size+0), R5, R7
-	MOVD ruler_column+0(R7), R8
-	ADD $(ruler__size+0), R7, R7
+	MOVD scaledColumns_base+80(FP), R2
+	MOVD scaledColumn_column+0(R2), R3
+	ADD $(scaledColumn__size+0), R2, R5
+	MOVD scaledColumn_column+0(R5), R6
+	ADD $(scaledColumn__size+0), R5, R7
+	MOVD scaledColumn_column+0(R7), R8
+	ADD $(scaledColumn__size+0), R7, R7
 	MOVD weights_len+32(FP), R7
 	CMP $2, R7
 	BLT l31
@@ -4454,14 +4454,14 @@ l30:
 	WORD $0x4e7fd43c // fadd v28.2d, v1.2d, v31.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V27.D2]
-	FLDPQ ruler_origin+0(R2), (F26, F25)
+	FLDPQ scaledColumn_origin+0(R2), (F26, F25)
 	WORD $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
 	WORD $0x4e7ecf42 // fmla v2.2d, v26.2d, v30.2d
 	WORD $0x4e7fcf63 // fmla v3.2d, v27.2d, v31.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V25.D2]
-	FLDPQ ruler_origin+0(R5), (F24, F23)
+	FLDPQ scaledColumn_origin+0(R5), (F24, F23)
 	WORD $0x4ef8d738 // fsub v24.2d, v25.2d, v24.2d
 	WORD $0x4ef7d739 // fsub v25.2d, v25.2d, v23.2d
 	WORD $0x4e7ecf04 // fmla v4.2d, v24.2d, v30.2d
@@ -4505,14 +4505,14 @@ l30:
 	WORD $0x4e7fd781 // fadd v1.2d, v28.2d, v31.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V29.D2]
-	FLDPQ ruler_origin+0(R2), (F28, F27)
+	FLDPQ scaledColumn_origin+0(R2), (F28, F27)
 	WORD $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
 	WORD $0x4efbd7bd // fsub v29.2d, v29.2d, v27.2d
 	WORD $0x4e7ecf82 // fmla v2.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfa3 // fmla v3.2d, v29.2d, v31.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V27.D2]
-	FLDPQ ruler_origin+0(R5), (F26, F25)
+	FLDPQ scaledColumn_origin+0(R5), (F26, F25)
 	WORD $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
 	WORD $0x4e7ecf44 // fmla v4.2d, v26.2d, v30.2d
@@ -4564,14 +4564,14 @@ l32:
 	WORD $0x4e7fd421 // fadd v1.2d, v1.2d, v31.2d
 	ADD R9<<3, R3, R19
 	VLD1R (R19), [V29.D2]
-	FLDPQ ruler_origin+0(R2), (F28, F27)
+	FLDPQ scaledColumn_origin+0(R2), (F28, F27)
 	WORD $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
 	WORD $0x4efbd7bd // fsub v29.2d, v29.2d, v27.2d
 	WORD $0x4e7ecf82 // fmla v2.2d, v28.2d, v30.2d
 	WORD $0x4e7fcfa3 // fmla v3.2d, v29.2d, v31.2d
 	ADD R9<<3, R6, R19
 	VLD1R (R19), [V27.D2]
-	FLDPQ ruler_origin+0(R5), (F26, F25)
+	FLDPQ scaledColumn_origin+0(R5), (F26, F25)
 	WORD $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
 	WORD $0x4ef9d77b // fsub v27.2d, v27.2d, v25.2d
 	WORD $0x4e7ecf44 // fmla v4.2d, v26.2d, v30.2d
@@ -6183,12 +6183,12 @@ l6:
 	FSTPQ (F31, F30), (R0)
 	RET
 
-TEXT ·spin(SB), NOSPLIT, $0-16
+TEXT ·fmaLoop(SB), NOSPLIT, $0-16
 	MOVD $constants<>(SB), R21
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
 	BNE vector
-	JMP ·spinGo+0(SB)
+	JMP ·fmaLoopGo+0(SB)
 vector:
 	FMOVQ 464(R21), F0
 	VMOV V0.B16, V1.B16
@@ -8310,17 +8310,17 @@ vector:
 	BNE l2
 	MOVD rows_base+24(FP), R0
 	MOVD offsets_base+0(FP), R1
-	MOVD rulers_base+56(FP), R2
+	MOVD scaledColumns_base+56(FP), R2
 	MOVD rows_len+32(FP), R3
 	LSR $2, R3
-	MOVD rulers_len+64(FP), R5
+	MOVD scaledColumns_len+64(FP), R5
 	CMP $1, R5
 	BLT l4
 l3:
 	MOVD R0, R6
-	MOVD ruler_column+0(R2), R7
-	FLDPQ ruler_origin+0(R2), (F0, F1)
-	FLDPQ ruler_scale+0(R2), (F2, F3)
+	MOVD scaledColumn_column+0(R2), R7
+	FLDPQ scaledColumn_origin+0(R2), (F0, F1)
+	FLDPQ scaledColumn_scale+0(R2), (F2, F3)
 	MOVD R3, R8
 	CMP $1, R8
 	BLT l6
@@ -8349,7 +8349,7 @@ l5:
 	CMP $1, R8
 	BGE l5
 l6:
-	ADD $(ruler__size+0), R2, R2
+	ADD $(scaledColumn__size+0), R2, R2
 	SUB $1, R5
 	CMP $1, R5
 	BGE l3
@@ -8358,16 +8358,16 @@ l4:
 l2:
 	MOVD rows_base+24(FP), R0
 	MOVD offsets_base+0(FP), R1
-	MOVD rulers_base+56(FP), R2
+	MOVD scaledColumns_base+56(FP), R2
 	MOVD rows_len+32(FP), R3
-	MOVD rulers_len+64(FP), R5
+	MOVD scaledColumns_len+64(FP), R5
 	CMP $1, R5
 	BLT l9
 l8:
 	MOVD R0, R6
-	MOVD ruler_column+0(R2), R7
-	FLDPQ ruler_origin+0(R2), (F0, F1)
-	FLDPQ ruler_scale+0(R2), (F2, F3)
+	MOVD scaledColumn_column+0(R2), R7
+	FLDPQ scaledColumn_origin+0(R2), (F0, F1)
+	FLDPQ scaledColumn_scale+0(R2), (F2, F3)
 	MOVD R3, R8
 	CMP $1, R8
 	BLT l11
@@ -8386,7 +8386,7 @@ l10:
 	CMP $1, R8
 	BGE l10
 l11:
-	ADD $(ruler__size+0), R2, R2
+	ADD $(scaledColumn__size+0), R2, R2
 	SUB $1, R5
 	CMP $1, R5
 	BGE l8

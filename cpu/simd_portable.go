@@ -28,16 +28,16 @@ func bracket(sides []side, columns []float32, stride int, lower, upper []float32
 	bracketGo(sides, columns, stride, lower, upper)
 }
 
-func sift(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int) {
-	return siftGo(to, from, columns, stride, keys, bound)
+func filter(to, from []float32, columns, stride int, keys []float32, bound float32) (kept int) {
+	return filterGo(to, from, columns, stride, keys, bound)
 }
 
 func prefetch(first *byte, size int) {
 	prefetchGo(first, size)
 }
 
-func measure(squares []vec, rows []int32, shared bool, rulers []ruler, manhattan int) {
-	measureGo(squares, rows, shared, rulers, manhattan)
+func measure(squares []vec, rows []int32, shared bool, scaledColumns []scaledColumn, manhattan int) {
+	measureGo(squares, rows, shared, scaledColumns, manhattan)
 }
 
 func survey(squares []vec, r *ranks) {
@@ -84,16 +84,16 @@ func arcs(squares []vec, halvings int, series []float64) {
 	arcsGo(squares, halvings, series)
 }
 
-func gather(to []vec, stride int, rows []int32, shared bool, rulers []ruler) {
-	gatherGo(to, stride, rows, shared, rulers)
+func gather(to []vec, stride int, rows []int32, shared bool, scaledColumns []scaledColumn) {
+	gatherGo(to, stride, rows, shared, scaledColumns)
 }
 
 func dots(sums, weights []vec, rows []int32, shared bool, columns [][]float64) {
 	dotsGo(sums, weights, rows, shared, columns)
 }
 
-func sumPlane(moments, weights []vec, rows []int32, shared bool, rulers []ruler, degree int) {
-	sumPlaneGo(moments, weights, rows, shared, rulers, degree)
+func sumPlane(moments, weights []vec, rows []int32, shared bool, scaledColumns []scaledColumn, degree int) {
+	sumPlaneGo(moments, weights, rows, shared, scaledColumns, degree)
 }
 
 func expand(design []vec, stride, slots int, products []product) {
@@ -108,8 +108,8 @@ func evaluate(values, design []vec, stride int, weights, coefficients []vec, sum
 	evaluateGo(values, design, stride, weights, coefficients, sumOfSquares)
 }
 
-func spin(turns int, sum *vec) {
-	spinGo(turns, sum)
+func fmaLoop(turns int, sum *vec) {
+	fmaLoopGo(turns, sum)
 }
 
 func factorise(s *system) {
@@ -124,8 +124,8 @@ func correlate(values, squares []vec, correlation int, rate float64) {
 	correlateGo(values, squares, correlation, rate)
 }
 
-func gatherScaled(offsets []vec, rows []int32, shared bool, rulers []ruler) {
-	gatherScaledGo(offsets, rows, shared, rulers)
+func gatherScaled(offsets []vec, rows []int32, shared bool, scaledColumns []scaledColumn) {
+	gatherScaledGo(offsets, rows, shared, scaledColumns)
 }
 
 func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []float64) {

@@ -51,7 +51,8 @@ func usualSiteSize(plan *solver.Plan) float64 {
 	for i := range sample {
 		sample[i] = random.Int32N(int32(plan.Rows))
 	}
-	seen, pairs := make([]int, len(sample)), 0
+	seen := make([]int, len(sample))
+	pairs := 0
 	for _, site := range solver.NewPlaces().Add(inputsAt(plan, sample)) {
 		pairs += seen[site]
 		seen[site]++
@@ -77,7 +78,8 @@ func inputsAt(plan *solver.Plan, rows []int32) [][]float64 {
 
 func newSites(plan *solver.Plan, threads int) *sites {
 	const rowsAtATime = 1 << 16
-	s, places := &sites{}, solver.NewPlaces()
+	s := &sites{}
+	places := solver.NewPlaces()
 	for first := 0; first < plan.Rows; first += rowsAtATime {
 		s.siteOf = append(s.siteOf, places.Add(inputsAt(plan, array.Sequence(first, min(first+rowsAtATime, plan.Rows))))...)
 	}
@@ -117,7 +119,9 @@ func (e *engine) mergingPays(k int) bool {
 func (e *engine) solveBySite(
 	ctx context.Context, b *solver.Batch, want solver.Want, smoothers []solver.Smoother,
 ) ([]*solver.Results, error) {
-	queries, results, split := e.plan.Queries(b), e.newResults(b, want, smoothers), make([]bool, b.Len)
+	queries := e.plan.Queries(b)
+	results := e.newResults(b, want, smoothers)
+	split := make([]bool, b.Len)
 	jobs := e.bySite().jobs(queries, want, smoothers, results)
 	for _, j := range jobs {
 		j.splitsSite = split

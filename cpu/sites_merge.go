@@ -51,7 +51,8 @@ func (m *merger) fit() {
 	q.begin(m.outer.queries, m.outer.values)
 	m.slots = resized(m.slots, longest*lanes)
 	clear(m.slots)
-	q.candidates, q.squares = slots{rows: m.slots}, resized(q.squares, longest)
+	q.candidates = slots{rows: m.slots}
+	q.squares = resized(q.squares, longest)
 	for i := range q.squares {
 		q.squares[i] = splat(math.Inf(1))
 	}
@@ -67,7 +68,8 @@ func (m *merger) fit() {
 // Kriging and Nearest tell a site's rows apart, so theirs are single rows where
 // a window can hold them.
 func (m *merger) listWindow(lane int) int {
-	j, first := m.outer.job, len(m.merged)
+	j := m.outer.job
+	first := len(m.merged)
 	var span solver.Span
 	if j.Exclude != nil {
 		span = j.Exclude[m.outer.queries[lane]]

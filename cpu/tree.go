@@ -59,7 +59,8 @@ func newTree(points []float32, dims int, members, starts []int32, threads int) *
 	}
 	for count := leaves; ; {
 		count = (count + fanOut - 1) / fanOut
-		if t.boxes = append(t.boxes, emptyBoxes(count*dims)); count == 1 {
+		t.boxes = append(t.boxes, emptyBoxes(count*dims))
+		if count == 1 {
 			break
 		}
 	}
@@ -112,7 +113,8 @@ func (t *tree) enclose() {
 	for level := 1; level < len(t.boxes); level++ {
 		below := t.boxes[level-1]
 		for i := range len(below) / (2 * fanOut) {
-			edges, at := below[i*2*fanOut:], t.edge(i/t.dims, i%t.dims)
+			edges := below[i*2*fanOut:]
+			at := t.edge(i/t.dims, i%t.dims)
 			t.boxes[level][at], _ = extent(edges[:fanOut])
 			_, t.boxes[level][at+fanOut] = extent(edges[fanOut : 2*fanOut])
 		}

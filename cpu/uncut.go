@@ -33,7 +33,8 @@ func (w *worker) reachOf(lane int) reach {
 		return j.reach
 	}
 	f.find(reach{k: sampleRows})
-	query, least := w.quad.queries[lane], math.Inf(1)
+	query := w.quad.queries[lane]
+	least := math.Inf(1)
 	startAll(w.quad.walks, j.Queries, query)
 	w.costs = totalCosts(w.costs, w.quad.walks, f.rows[:f.count], negligibleExponent)
 	for i, row := range f.rows[:f.count] {

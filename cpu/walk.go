@@ -18,9 +18,9 @@ const noOrigin = math.MinInt32
 
 type lookup struct {
 	*solver.Lookup
-	number int                     // in the plan
-	codes  []int32                 // of the stored rows
-	cache  []atomic.Pointer[route] // by start, after one for kernels.NoCode
+	number int                          // in the plan
+	codes  []int32                      // of the stored rows
+	cache  []atomic.Pointer[visitOrder] // by start, after one for kernels.NoCode
 }
 
 // large reports whether walks go only as far as they must.
@@ -31,7 +31,7 @@ func newLookups(plan *solver.Plan) (joined, factors []*lookup) {
 	for i := range plan.Lookups {
 		l := &lookup{Lookup: &plan.Lookups[i], number: i}
 		if !l.Single && l.Count <= mostCachedCodes {
-			l.cache = make([]atomic.Pointer[route], l.Count+1)
+			l.cache = make([]atomic.Pointer[visitOrder], l.Count+1)
 		}
 		if l.Joined {
 			joined = append(joined, l)
@@ -51,25 +51,25 @@ func newLookups(plan *solver.Plan) (joined, factors []*lookup) {
 	return joined, factors
 }
 
-// route is the part of a walk that is known. Its first stop is not a code's:
+// visitOrder is the part of a walk that is known. Its first entry is not a code's:
 // it holds the cost of those not reached yet.
-type route struct {
-	stops  []int32
-	costs  []float64
-	shells []shell // the first ends after that first stop
-	place  []int32 // each code's in stops, or 0
-	whole  bool
+type visitOrder struct {
+	visited []int32
+	costs   []float64
+	shells  []shell // the first ends after that first entry
+	place   []int32 // each code's in visited, or 0
+	whole   bool
 }
 
 type shell struct {
 	end    int
-	beyond float64 // no later stop costs less
+	beyond float64 // no later entry costs less
 }
 
 // walk gives the costs from one query's code, going only as far as is asked.
 type walk struct {
 	*lookup
-	*route
+	*visitOrder
 	origin    int32
 	reachable solver.Span
 	certain   bool // the walk will reach all of those
@@ -88,21 +88,23 @@ func (w *walk) start(code int32) {
 	if code == w.origin {
 		return
 	}
-	switch w.origin = code; {
+	w.origin = code
+	switch {
 	case w.Single:
-		if w.route == nil {
-			w.route = &route{stops: make([]int32, 2), costs: make([]float64, 2), whole: true}
+		if w.visitOrder == nil {
+			w.visitOrder = &visitOrder{visited: make([]int32, 2), costs: make([]float64, 2), whole: true}
 			w.shells = []shell{{end: 1}, {2, math.Inf(1)}}
 		}
-		w.stops[1], w.shells = code, w.shells[:1+count(code >= 0)]
+		w.visited[1], w.shells = code, w.shells[:1+count(code >= 0)]
 	case w.large():
 		w.reachable, w.certain = w.Reach(code)
 		w.restart()
 	default:
-		if w.route = w.cache[code+1].Load(); w.route == nil {
+		w.visitOrder = w.cache[code+1].Load()
+		if w.visitOrder == nil {
 			for w.restart(); w.advance(math.Inf(1)); {
 			}
-			w.cache[code+1].Store(w.route)
+			w.cache[code+1].Store(w.visitOrder)
 		}
 	}
 }
@@ -111,35 +113,39 @@ func (w *walk) restart() {
 	if w.walker == nil {
 		w.walker = w.NewShellWalker()
 	}
-	if w.route == nil {
+	if w.visitOrder == nil {
 		size := 1 + min(w.Count, mostCachedCodes)
-		w.route = &route{stops: make([]int32, 1, size), costs: make([]float64, 1, size), place: make([]int32, w.Count)}
+		w.visitOrder = &visitOrder{visited: make([]int32, 1, size), costs: make([]float64, 1, size), place: make([]int32, w.Count)}
 	}
-	r := w.route
-	for _, code := range r.stops[1:] {
+	r := w.visitOrder
+	for _, code := range r.visited[1:] {
 		r.place[code] = 0
 	}
-	r.stops, r.costs, r.shells, r.whole = r.stops[:1], r.costs[:1], append(r.shells[:0], shell{end: 1}), false
+	r.visited = r.visited[:1]
+	r.costs = r.costs[:1]
+	r.shells = append(r.shells[:0], shell{end: 1})
+	r.whole = false
 	r.costs[0] = math.Inf(1)
 	w.walker.Start(w.origin)
 }
 
 // advance adds a shell, if there is one. Costs over enough are likely not needed.
 func (w *walk) advance(enough float64) bool {
-	r := w.route
+	r := w.visitOrder
 	if r.whole {
 		return false
 	}
-	first := len(r.stops)
+	first := len(r.visited)
 	var beyond float64
-	if r.stops, r.costs, beyond = w.walker.AppendShell(r.stops, r.costs, enough); len(r.stops) == first {
+	r.visited, r.costs, beyond = w.walker.AppendShell(r.visited, r.costs, enough)
+	if len(r.visited) == first {
 		r.whole, r.costs[0] = true, w.Rest
 		return false
 	}
-	for i, code := range r.stops[first:] {
+	for i, code := range r.visited[first:] {
 		r.place[code] = int32(first + i)
 	}
-	r.shells = append(r.shells, shell{len(r.stops), beyond})
+	r.shells = append(r.shells, shell{len(r.visited), beyond})
 	return true
 }
 
@@ -184,14 +190,14 @@ func (w *walk) walkTo(code int32, limit float64) float64 {
 	return w.costs[w.place[code]]
 }
 
-// dropVisited makes the cost infinite for rows whose codes come before a stop.
-func (w *walk) dropVisited(costs []float64, rows []int32, stop int) {
+// dropVisited makes the cost infinite for rows whose codes come before an entry.
+func (w *walk) dropVisited(costs []float64, rows []int32, entry int) {
 	codes, choices := w.codes, [2]float64{0, math.Inf(1)}
 	for i, row := range rows {
 		if w.Single {
 			costs[i] += choices[count(codes[row] == w.origin)]
 		} else {
-			costs[i] += choices[count(uint(w.place[codes[row]]-1) < uint(stop-1))]
+			costs[i] += choices[count(uint(w.place[codes[row]]-1) < uint(entry-1))]
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (q *quad) applyCaseWeights(largest *vec) {
 	if q.index.weights != nil {
 		w := &q.window
 		q.temp = resized(q.temp, len(w.weights))
-		gather(q.temp, 1, w.members.rows, w.members.shared, []ruler{{column: q.index.weights}})
+		gather(q.temp, 1, w.members.rows, w.members.shared, []scaledColumn{{column: q.index.weights}})
 		multiply(w.weights, q.temp, largest)
 	}
 }
@@ -73,7 +73,8 @@ func (q *quad) gaussian(deepest float64) {
 	w := &q.window
 	var rate, edge vec
 	for lane, inverse := range w.inverse {
-		rate[lane], edge[lane] = inverse/2, min(w.edge[lane], w.nearest[lane]+2*deepest/inverse)
+		rate[lane] = inverse / 2
+		edge[lane] = min(w.edge[lane], w.nearest[lane]+2*deepest/inverse)
 	}
 	decay(w.weights, w.distances, &w.nearest, &rate, &edge, &w.sumOfSquares)
 }
@@ -114,11 +115,11 @@ func (q *quad) applyFactor(factor solver.Factor, largest *vec) {
 	if diameter := 2 * factor.SphereRadius; diameter > 0 {
 		scale, inverse = 1/diameter, splat(finite(diameter*scale*diameter*scale))
 	}
-	q.rulers = q.rulers[:0]
+	q.scaledColumns = q.scaledColumns[:0]
 	for c := factor.First; c < factor.First+factor.Dims; c++ {
-		q.rulers = append(q.rulers, ruler{q.values[c], splat(scale), q.columns[c]})
+		q.scaledColumns = append(q.scaledColumns, scaledColumn{q.values[c], splat(scale), q.columns[c]})
 	}
-	measure(q.temp, q.members.rows, q.members.shared, q.rulers, 0)
+	measure(q.temp, q.members.rows, q.members.shared, q.scaledColumns, 0)
 	if factor.SphereRadius > 0 {
 		squaredAngles(q.temp)
 	}
@@ -184,7 +185,8 @@ func (q *quad) neededLimit(lane int) float64 {
 	heaviest, leastExponent := math.Inf(1), math.Inf(1)
 	for i, cost := range q.costs {
 		if weight, exponent := q.window.weights[i][lane], q.exponents[i][lane]; weight > 0 {
-			if leastExponent = min(leastExponent, exponent); exponent+cost < heaviest {
+			leastExponent = min(leastExponent, exponent)
+			if exponent+cost < heaviest {
 				heaviest = min(heaviest, exponent+cost-math.Log(weight))
 			}
 		}

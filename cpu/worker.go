@@ -10,10 +10,10 @@ import (
 // their candidates, and fits them a quad at a time: four queries, one a lane.
 type worker struct {
 	*index
-	job    *job
-	finder finder
-	quad   quad
-	nest   nest
+	job       *job
+	finder    finder
+	quad      quad
+	hierarchy hierarchy
 
 	queries []int32   // the run, padded to whole quads by repeating the last
 	values  []vec     // for each quad, a vec a column, as stored
@@ -42,7 +42,8 @@ func (w *worker) bind(x *index) {
 }
 
 func (w *worker) solve(j *job, o order, run int) {
-	if w.queries = o.appendRun(w.queries[:0], run); len(w.queries) == 0 {
+	w.queries = o.appendRun(w.queries[:0], run)
+	if len(w.queries) == 0 {
 		return
 	}
 	for len(w.queries)%lanes != 0 {
@@ -50,7 +51,9 @@ func (w *worker) solve(j *job, o order, run int) {
 	}
 	w.job, w.quad.job = j, j
 	// Nothing carries over from the last run, so results do not depend on scheduling.
-	w.lastCount, w.lastRadius, w.unsearched = 0, math.Inf(1), 0
+	w.lastCount = 0
+	w.lastRadius = math.Inf(1)
+	w.unsearched = 0
 	w.finder.forget()
 	w.load()
 	if w.canShare() {
@@ -68,7 +71,8 @@ func (w *worker) load() {
 	columns := len(w.columns)
 	w.values, w.points = resized(w.values, len(w.queries)/lanes*columns), resized(w.points, len(w.queries)*w.dims)
 	for c := range w.job.Columns {
-		column, unit := &w.job.Columns[c], w.unit(c)
+		column := &w.job.Columns[c]
+		unit := w.unit(c)
 		width := uint32(len(column.Across))
 		for i, query := range w.queries {
 			if column.Separable() {
@@ -115,11 +119,13 @@ func (w *worker) wide() bool { return max(w.lastCount, w.job.reach.k) > w.plan.R
 // fitApart fits a quad with a search for each query.
 func (w *worker) fitApart(quad int) {
 	const searchEvery = 64
-	if w.unsearched++; w.unsearched >= searchEvery {
+	w.unsearched++
+	if w.unsearched >= searchEvery {
 		w.lastCount = 0
 	}
 	if !w.wide() {
-		if w.unsearched = 0; w.measureApart(quad, false) {
+		w.unsearched = 0
+		if w.measureApart(quad, false) {
 			w.quad.fit()
 			return
 		}
@@ -168,28 +174,32 @@ func (w *worker) measureApart(quad int, onlyNearest bool) bool {
 // are too many to be worth it, or if the query is too far away for the frame.
 func (w *worker) search(quad, lane int, onlyNearest bool) bool {
 	f, j, i := &w.finder, w.job, quad*lanes+lane
-	if !f.aim(w.points[i*w.dims:][:w.dims]) {
+	if !f.setPoint(w.points[i*w.dims:][:w.dims]) {
 		return false
 	}
 	if len(w.joined) > 0 && i+1 < len(w.queries) {
-		w.warm(j.Codes[w.joined[0].number][w.queries[i+1]])
+		w.prefetchCode(j.Codes[w.joined[0].number][w.queries[i+1]])
 	}
 	if lane == 0 || w.queries[i] != w.queries[i-1] {
 		startAll(f.walks, j.Queries, w.queries[i])
-		if f.exclude = (solver.Span{}); j.searchExcludes {
+		f.exclude = (solver.Span{})
+		if j.searchExcludes {
 			f.exclude = j.Exclude[w.queries[i]]
 		}
 		if onlyNearest {
 			f.find(reach{k: 1})
 		} else {
-			f.find(w.zoomed(w.reachOf(lane)))
-			if w.lastCount, w.lastRadius = f.count, f.radius(); w.wide() {
+			f.find(w.inFrame(w.reachOf(lane)))
+			w.lastCount = f.count
+			w.lastRadius = f.radius()
+			if w.wide() {
 				return false
 			}
 		}
 	}
 	found := &w.lanes[lane]
-	found.rows, found.costs = append(found.rows[:0], f.rows[:f.count]...), found.costs[:0]
+	found.rows = append(found.rows[:0], f.rows[:f.count]...)
+	found.costs = found.costs[:0]
 	if len(f.walks) > 0 {
 		found.costs = totalCosts(found.costs, f.walks, found.rows, f.limit())
 	}

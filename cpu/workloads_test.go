@@ -228,7 +228,8 @@ func categories(scale float64) func(int) *workload {
 // streets is a square plan with all its east-west edges and some of the others,
 // listed in no order.
 func (w *workload) streets(nodes int, unreachable *float64) kernels.Lookup {
-	graph, side := &kernels.Graph{Unreachable: unreachable}, int(math.Sqrt(float64(nodes)))
+	graph := &kernels.Graph{Unreachable: unreachable}
+	side := int(math.Sqrt(float64(nodes)))
 	connect := func(from, to int) {
 		graph.From, graph.To = append(graph.From, strconv.Itoa(from)), append(graph.To, strconv.Itoa(to))
 	}

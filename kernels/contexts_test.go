@@ -61,14 +61,17 @@ func TestUnseenCategoryIsAtOneFromAll(t *testing.T) {
 
 func randomGraph(nodes, edges int) (*kernels.Graph, *simple.WeightedUndirectedGraph, []string) {
 	random := rand.New(rand.NewPCG(2, 2))
-	ours, theirs := &kernels.Graph{}, simple.NewWeightedUndirectedGraph(0, inf)
+	ours := &kernels.Graph{}
+	theirs := simple.NewWeightedUndirectedGraph(0, inf)
 	var names []string
 	for node := range nodes {
 		theirs.AddNode(simple.Node(node))
 		names = append(names, strconv.Itoa(node))
 	}
 	for len(ours.From) < edges {
-		a, b, length := random.IntN(nodes), random.IntN(nodes), 0.2+random.Float64()
+		a := random.IntN(nodes)
+		b := random.IntN(nodes)
+		length := 0.2 + random.Float64()
 		if a != b && !theirs.HasEdgeBetween(int64(a), int64(b)) {
 			theirs.SetWeightedEdge(theirs.NewWeightedEdge(simple.Node(a), simple.Node(b), length))
 			ours.From, ours.To, ours.Lengths = append(ours.From, names[a]), append(ours.To, names[b]), append(ours.Lengths, length)
@@ -90,7 +93,8 @@ func TestShortestPathsMatchGonum(t *testing.T) {
 		d := between(t, ours, names...)
 		for a := range names {
 			for b := range names {
-				want, got := all.Weight(int64(a), int64(b)), d(names[a], names[b])
+				want := all.Weight(int64(a), int64(b))
+				got := d(names[a], names[b])
 				assert.True(t, want == got || math.Abs(want-got) < 1e-12, "%d to %d is %v, not %v", a, b, got, want)
 			}
 		}
@@ -106,7 +110,9 @@ func TestWalksRiseAndCanBeAbandoned(t *testing.T) {
 	walker.Next()
 	walker.Next()
 	walker.Start(0)
-	fresh, last, steps := space.From([]float64{0}, true), 0.0, 0
+	fresh := space.From([]float64{0}, true)
+	last := 0.0
+	steps := 0
 	for code, distance, ok := walker.Next(); ok; code, distance, ok = walker.Next() {
 		assert.GreaterOrEqual(t, distance, last)
 		assert.Equal(t, fresh([]float64{float64(code)}), distance)
@@ -168,7 +174,8 @@ func TestSnappedFindsTheNearestNode(t *testing.T) {
 	nodeCodes := kernels.Values(space, []kernels.Column{{Numbers: snapped.Longitudes}, {Numbers: snapped.Latitudes}})[0]
 	stranded := 0
 	for row, code := range kernels.Values(space, columns)[0] {
-		from, km := kernels.Geo{}.From([]float64{longitudes[row], latitudes[row]}, false), make([]float64, len(names))
+		from := kernels.Geo{}.From([]float64{longitudes[row], latitudes[row]}, false)
+		km := make([]float64, len(names))
 		for node := range names {
 			km[node] = from([]float64{snapped.Longitudes[node], snapped.Latitudes[node]})
 		}

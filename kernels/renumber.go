@@ -44,13 +44,15 @@ func (n *network) patches() (order, starts []int32) {
 				continue
 			}
 			first := len(order)
-			order, taken[rim[0]] = append(order, rim[0]), true
+			order = append(order, rim[0])
+			taken[rim[0]] = true
 			for next := first; next < len(order); next++ {
 				for _, to := range n.to[n.start[order[next]]:n.start[order[next]+1]] {
 					switch {
 					case taken[to]:
 					case len(order)-first < blockNodes:
-						order, taken[to] = append(order, to), true
+						order = append(order, to)
+						taken[to] = true
 					default:
 						rim = append(rim, to)
 					}

@@ -91,7 +91,8 @@ func (w *steppingWalker) Start(code int32) {
 	for _, v := range w.waiting {
 		w.best[v.node] = unreached
 	}
-	w.settled, w.waiting = w.settled[:0], append(w.waiting[:0], visit{0, code})
+	w.settled = w.settled[:0]
+	w.waiting = append(w.waiting[:0], visit{0, code})
 	w.best[code], w.nearest, w.step = 0, 0, w.firstStep
 }
 
@@ -108,7 +109,8 @@ func (w *steppingWalker) AppendShell(codes []int32, distances []float64, enough 
 	codes, distances = codes[:first+len(w.active)], distances[:first+len(w.active)]
 	end := first
 	for _, v := range w.active {
-		codes[end], distances[end] = v.node, math.Float64frombits(v.distance)
+		codes[end] = v.node
+		distances[end] = math.Float64frombits(v.distance)
 		end += oneIf(v.distance == w.best[v.node])
 	}
 	w.settled = append(w.settled, codes[first:end]...)
@@ -124,7 +126,8 @@ func (w *steppingWalker) AppendShell(codes []int32, distances []float64, enough 
 // activate moves the waiting visits from first on that are within the edge to
 // the active ones, and reports whether there were any.
 func (w *steppingWalker) activate(first int, edge uint64) bool {
-	before, waiting := len(w.active), w.waiting
+	before := len(w.active)
+	waiting := w.waiting
 	active := slices.Grow(w.active, len(waiting))[:before+len(waiting)]
 	moved, left := before, first
 	for _, v := range waiting[first:] {
@@ -138,11 +141,15 @@ func (w *steppingWalker) activate(first int, edge uint64) bool {
 
 // dropStale clears out the waiting visits, and returns the nearest one's distance.
 func (w *steppingWalker) dropStale() float64 {
-	waiting, best, left, nearest := w.waiting, w.best, 0, math.Float64bits(math.Inf(1))
+	waiting := w.waiting
+	best := w.best
+	left := 0
+	nearest := math.Float64bits(math.Inf(1))
 	for _, v := range waiting {
 		fresh := oneIf(v.distance == best[v.node])
 		waiting[left] = v
-		left, nearest = left+fresh, min(nearest, v.distance|uint64(fresh-1))
+		left = left + fresh
+		nearest = min(nearest, v.distance|uint64(fresh-1))
 	}
 	w.waiting, w.nearest = waiting[:left], nearest
 	return math.Float64frombits(nearest)
@@ -150,7 +157,8 @@ func (w *steppingWalker) dropStale() float64 {
 
 // follow adds a waiting visit for each arc that shortens the way to its end.
 func (w *steppingWalker) follow(batch []visit) {
-	arcs, size := w.arcsFrom(batch), len(w.waiting)
+	arcs := w.arcsFrom(batch)
+	size := len(w.waiting)
 	ends, lengths, best := w.edges.to, w.edges.lengths, w.best
 	waiting := slices.Grow(w.waiting, len(arcs))[:size+len(arcs)]
 	for _, a := range arcs {
@@ -158,8 +166,10 @@ func (w *steppingWalker) follow(batch []visit) {
 		if lengths != nil {
 			length = lengths[a.node]
 		}
-		distance, known := math.Float64bits(math.Float64frombits(a.distance)+length), best[to]
-		waiting[size], best[to] = visit{distance, to}, min(distance, known)
+		distance := math.Float64bits(math.Float64frombits(a.distance) + length)
+		known := best[to]
+		waiting[size] = visit{distance, to}
+		best[to] = min(distance, known)
 		size += oneIf(distance < known)
 	}
 	w.waiting = waiting[:size]

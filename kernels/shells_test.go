@@ -30,12 +30,15 @@ func TestShellsAgreeWithDijkstra(t *testing.T) {
 		lookup := randomNetwork(t, random)
 		sheller, ok := AsSheller(lookup)
 		require.True(t, ok)
-		shells, sorted := sheller.NewShellWalker(), lookup.NewWalker()
+		shells := sheller.NewShellWalker()
+		sorted := lookup.NewWalker()
 		for range 3 {
 			shells.Start(random.Int32N(int32(lookup.Codes()))) // a walk that is left unfinished
 			shells.AppendShell(nil, nil, 1)
 
-			start, want, got := random.Int32N(int32(lookup.Codes())), map[int32]float64{}, map[int32]float64{}
+			start := random.Int32N(int32(lookup.Codes()))
+			want := map[int32]float64{}
+			got := map[int32]float64{}
 			sorted.Start(start)
 			for code, distance, ok := sorted.Next(); ok; code, distance, ok = sorted.Next() {
 				want[code] = distance

@@ -91,7 +91,8 @@ func (s snappedSpace) checkNear(training []Column) error {
 	least := math.Inf(1)
 	for i, longitude := range training[0].Numbers {
 		_, km := s.nearest(longitude, training[1].Numbers[i])
-		if least = min(least, km); least <= cmp.Or(s.within, farFromNodes) {
+		least = min(least, km)
+		if least <= cmp.Or(s.within, farFromNodes) {
 			return nil
 		}
 	}

@@ -58,7 +58,8 @@ func buildLookup(index int, c Context, space kernels.Lookup, encode func([]Colum
 	l.Single = isCategory(space)
 	for row, code := range l.Codes {
 		if code == kernels.NoCode { // such rows share one further code, which no walk reaches
-			l.Codes[row], l.Count = int32(space.Codes()), space.Codes()+1
+			l.Codes[row] = int32(space.Codes())
+			l.Count = space.Codes() + 1
 		}
 	}
 	return l
@@ -89,7 +90,8 @@ func (l *Lookup) NewWalker() *Walker { return &Walker{lookup: l, walker: l.space
 
 // Start begins a walk at a query's code.
 func (w *Walker) Start(code int32) {
-	if w.live = code != kernels.NoCode; w.live {
+	w.live = code != kernels.NoCode
+	if w.live {
 		w.walker.Start(code)
 	}
 }

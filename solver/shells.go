@@ -39,7 +39,8 @@ func (l *Lookup) Reach(code int32) (codes Span, exact bool) {
 
 // Start begins a walk at a query's code.
 func (w *ShellWalker) Start(code int32) {
-	if w.live = code != kernels.NoCode; w.walker == nil {
+	w.live = code != kernels.NoCode
+	if w.walker == nil {
 		w.sorted.Start(code)
 	} else if w.live {
 		w.walker.Start(code)
@@ -56,7 +57,8 @@ func (w *ShellWalker) AppendShell(codes []int32, costs []float64, enough float64
 	if !w.live {
 		return codes, costs, math.Inf(1)
 	}
-	first, farEnough := len(codes), math.Inf(1)
+	first := len(codes)
+	farEnough := math.Inf(1)
 	if w.lookup.Joined && !math.IsInf(enough, 1) {
 		farEnough = math.Sqrt(enough) * w.lookup.source.Scale * (1 + kernels.TieTolerance)
 	}
@@ -74,7 +76,9 @@ func (w *ShellWalker) appendSorted(codes []int32, costs []float64) (_ []int32, _
 		if !ok {
 			return codes, costs, math.Inf(1)
 		}
-		codes, costs, beyond = append(codes, code), append(costs, cost), cost
+		codes = append(codes, code)
+		costs = append(costs, cost)
+		beyond = cost
 	}
 	return codes, costs, beyond
 }

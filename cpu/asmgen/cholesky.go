@@ -36,7 +36,8 @@ func storeColumn(values []vector, pointer integer, column int) {
 // choleskyBy updates the tiles of so many blocks at once, while enough are left.
 func choleskyBy(stacked ...int) {
 	// width is the bytes of a block's tiles left of the column being done.
-	block, width := base("matrix"), cleared()
+	block := base("matrix")
+	width := cleared()
 	left := number("blocks")
 	top, done := newLabel(), newLabel()
 	Label(string(top))
@@ -184,7 +185,8 @@ func solveLower() {
 // solveUpper reads the tiles from the last to the first.
 func solveUpper() {
 	matrix, first := base("matrix"), base("x")
-	own, step := clone(first), cleared()
+	own := clone(first)
+	step := cleared()
 	end := address(indexed(first, bytesOf(length("x")), 1))
 	while(own, end, func() {
 		advance(tileBytes, step)

@@ -14,23 +14,28 @@ func fitFunctions() {
 	function("expand", expand)
 	function("accumulate", accumulate)
 	function("evaluate", evaluate)
-	function("spin", spin)
+	function("fmaLoop", fmaLoop)
 }
 
 func gather() {
 	eachRowMode(func(reader rowReader) {
-		to, stride, count := base("to"), bytesOf(number("stride")), length("rows")
+		to := base("to")
+		stride := bytesOf(number("stride"))
+		count := length("rows")
 		if !reader.shared {
 			SHRQ(U8(2), count)
 		}
 		unrolled(count, min(2, reader.several()), func(slots int) {
-			rows, ruler, term := reader.next(slots), base("rulers"), clone(to)
-			eachVec(length("rulers"), 1, []integer{term}, func(int, int) {
-				column, origin := clone(field(ruler, "ruler_column")), load(field(ruler, "ruler_origin"))
+			rows := reader.next(slots)
+			scaledColumn := base("scaledColumns")
+			term := clone(to)
+			eachVec(length("scaledColumns"), 1, []integer{term}, func(int, int) {
+				column := clone(field(scaledColumn, "scaledColumn_column"))
+				origin := load(field(scaledColumn, "scaledColumn_origin"))
 				for slot, place := range []Mem{at(term, 0), indexed(term, stride, 1)}[:slots] {
 					VMOVUPD(apply(VSUBPD, fetch(column, rows[slot]), origin), place)
 				}
-				LEAQ(field(ruler, "ruler__size"), ruler)
+				LEAQ(field(scaledColumn, "scaledColumn__size"), scaledColumn)
 			})
 			LEAQ(indexed(to, stride, uint8(slots)), to)
 		})
@@ -42,14 +47,16 @@ func dots() {
 	eachRowMode(func(start rowReader) {
 		results, headers := base("sums"), base("columns")
 		unrolled(length("columns"), start.several(), func(count int) {
-			reader, weights := rowReader{clone(start.pointer), start.shared}, base("weights")
+			reader := rowReader{clone(start.pointer), start.shared}
+			weights := base("weights")
 			var columns []integer
 			for c := range count {
 				columns = append(columns, clone(at(headers, c*sliceBytes)))
 			}
 			sums := several(count, func() []vector { return several(2, zero) })
 			eachVec(length("weights"), 2, []integer{weights}, func(offset, turn int) {
-				weight, rows := load(at(weights, offset)), reader.next(1)[0]
+				weight := load(at(weights, offset))
+				rows := reader.next(1)[0]
 				for c, column := range columns {
 					VFMADD231PD(weight, fetch(column, rows), sums[c][turn])
 				}
@@ -72,9 +79,13 @@ func vecAt(vecs integer, index Mem) integer {
 }
 
 func expand() {
-	design, stride, slots, product := base("design"), bytesOf(number("stride")), number("slots"), base("products")
+	design := base("design")
+	stride := bytesOf(number("stride"))
+	slots := number("slots")
+	product := base("products")
 	unrolled(length("products"), 1, func(int) {
-		term, offset := vecAt(design, field(product, "product_term")), cleared()
+		term := vecAt(design, field(product, "product_term"))
+		offset := cleared()
 		left, right := vecAt(design, field(product, "product_left")), vecAt(design, field(product, "product_right"))
 		unrolled(slots, 4, func(count int) {
 			for range count {
@@ -87,9 +98,12 @@ func expand() {
 }
 
 func accumulate() {
-	stride, strip := bytesOf(number("stride")), base("strips")
+	stride := bytesOf(number("stride"))
+	strip := base("strips")
 	unrolled(length("strips"), 1, func(int) {
-		weights, moments, width := base("weights"), vecAt(base("moments"), field(strip, "strip_moment")), GP64()
+		weights := base("weights")
+		moments := vecAt(base("moments"), field(strip, "strip_moment"))
+		width := GP64()
 		left, first := vecAt(base("design"), field(strip, "strip_left")), vecAt(base("design"), field(strip, "strip_first"))
 		MOVL(field(strip, "strip_width"), width.As32())
 		choose(width, 1, widestStrip, func(width int) {
@@ -121,10 +135,16 @@ func strided(first, stride, triple integer, row int) Mem {
 }
 
 func evaluate() {
-	values, design, weights, stride := base("values"), base("design"), base("weights"), bytesOf(number("stride"))
-	triple, squares := address(indexed(stride, stride, 2)), several(4, zero)
+	values := base("values")
+	design := base("design")
+	weights := base("weights")
+	stride := bytesOf(number("stride"))
+	triple := address(indexed(stride, stride, 2))
+	squares := several(4, zero)
 	unrolled(length("weights"), len(squares), func(slots int) {
-		sums, terms, coefficients := several(slots, zero), clone(design), base("coefficients")
+		sums := several(slots, zero)
+		terms := clone(design)
+		coefficients := base("coefficients")
 		eachVec(length("coefficients"), 1, []integer{terms, coefficients}, func(int, int) {
 			coefficient := load(at(coefficients, 0))
 			for slot, sum := range sums {
@@ -142,9 +162,10 @@ func evaluate() {
 	output(apply(VADDPD, fold(VADDPD, squares), pointee("sumOfSquares")), "sumOfSquares")
 }
 
-func spin() {
+func fmaLoop() {
 	const chains = 12
-	half, sums := load(constant(0.5)), several(chains, zero)
+	half := load(constant(0.5))
+	sums := several(chains, zero)
 	unrolled(number("turns"), 1, func(int) {
 		for _, sum := range sums {
 			VFMADD213PD(half, half, sum)

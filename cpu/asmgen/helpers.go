@@ -247,12 +247,14 @@ func (r rowReader) several() int {
 
 // next returns the rows of the next slots.
 func (r rowReader) next(slots int) [][]integer {
-	rows, offset := make([][]integer, slots), 0
+	rows := make([][]integer, slots)
+	offset := 0
 	for slot := range rows {
 		for range 4 / r.several() {
 			row := GP64()
 			MOVL(at(r.pointer, offset), row.As32())
-			rows[slot], offset = append(rows[slot], row), offset+4
+			rows[slot] = append(rows[slot], row)
+			offset = offset + 4
 		}
 	}
 	advance(offset, r.pointer)

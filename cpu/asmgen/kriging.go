@@ -22,12 +22,15 @@ func krigingFunctions() {
 // correlateBy takes exp(−x) as decay does, in six registers of so many vecs at a time.
 func correlateBy(vecs int) {
 	const largestDecay = 120
-	registerBytes, registers := vecs*vectorBytes, length("squares")
+	registerBytes := vecs * vectorBytes
+	registers := length("squares")
 	if vecs == 2 {
 		SHRQ(U8(1), registers)
 	}
 	series := powerSeries()
-	values, squares, rate := base("values"), base("squares"), spread(VBROADCASTSD, "rate")
+	values := base("values")
+	squares := base("squares")
+	rate := spread(VBROADCASTSD, "rate")
 	// The polynomials that multiply exp(−x), in the order of kernels.Correlation.
 	polynomials := [][]float64{{1}, {1, 1}, {1, 1, 1.0 / 3}}
 	choose(number("correlation"), 1, len(polynomials), func(correlation int) {
@@ -60,31 +63,38 @@ func correlateBy(vecs int) {
 
 func gatherScaled() {
 	eachRowMode(func(first rowReader) {
-		offsets, ruler, size := base("offsets"), base("rulers"), length("rows")
+		offsets := base("offsets")
+		scaledColumn := base("scaledColumns")
+		size := length("rows")
 		if !first.shared {
 			SHRQ(U8(2), size)
 		}
-		unrolled(length("rulers"), 1, func(int) {
-			reader, column := rowReader{clone(first.pointer), first.shared}, clone(field(ruler, "ruler_column"))
-			origin, scale := load(field(ruler, "ruler_origin")), load(field(ruler, "ruler_scale"))
+		unrolled(length("scaledColumns"), 1, func(int) {
+			reader := rowReader{clone(first.pointer), first.shared}
+			column := clone(field(scaledColumn, "scaledColumn_column"))
+			origin, scale := load(field(scaledColumn, "scaledColumn_origin")), load(field(scaledColumn, "scaledColumn_scale"))
 			eachVec(size, 1, []integer{offsets}, func(int, int) {
 				VMOVUPD(apply(VMULPD, apply(VSUBPD, fetch(column, reader.next(1)[0]), origin), scale), at(offsets, 0))
 			})
-			LEAQ(field(ruler, "ruler__size"), ruler)
+			LEAQ(field(scaledColumn, "scaledColumn__size"), scaledColumn)
 		})
 	})
 }
 
 func pairSquares() {
-	matrix, points, axes := base("matrix"), base("points"), number("axes")
+	matrix := base("matrix")
+	points := base("points")
+	axes := number("axes")
 	stride := number("blocks")
 	IMUL3Q(U8(tileColumnBytes), stride, stride)
-	rows, end := clone(points), address(indexed(points, stride, 1))
+	rows := clone(points)
+	end := address(indexed(points, stride, 1))
 	while(rows, end, func() {
 		advance(tileColumnBytes, rows) // so the block's own points lie just before
 		columns := clone(points)
 		while(columns, rows, func() {
-			sums, offset := several(tileSide*tileSide, zero), cleared()
+			sums := several(tileSide*tileSide, zero)
+			offset := cleared()
 			eachPair := func(add func(row, column, sum vector)) {
 				var own []vector
 				for r := range tileSide {
@@ -126,7 +136,8 @@ func storeSymmetric() {
 	columns, size, stride := base("columns"), length("columns"), number("stride")
 	SHLQ(U8(3), stride)
 	first := address(at(size, -4))
-	down, across := address(indexed(base("table"), first, 8)), clone(first)
+	down := address(indexed(base("table"), first, 8))
+	across := clone(first)
 	IMULQ(stride, across)
 	ADDQ(base("table"), across)
 	SHRQ(U8(2), size)
@@ -155,7 +166,9 @@ func splitCommon() {
 	squares, rows, edge, end := base("squares"), base("rows"), pointee("edge"), length("squares")
 	common, partials, slot := cleared(), cleared(), cleared()
 	while(slot, end, func() {
-		square, row, inside := load(at(squares, 0)), YMM(), GP64()
+		square := load(at(squares, 0))
+		row := YMM()
+		inside := GP64()
 		VMOVMSKPD(compare(square, lessOrEqual, edge), inside.As32())
 		VPBROADCASTD(indexed(rows, slot, 4), row)
 		scaled := clone(common)
@@ -252,8 +265,12 @@ func copyPairs() {
 
 func setDiagonal() {
 	const negligibleWeight, nuggetFloor = 1e-16, 1e-8
-	matrix, squares, weights, t := base("matrix"), base("squares"), base("weights"), number("t")
-	one, step := load(constant(1)), cleared()
+	matrix := base("matrix")
+	squares := base("squares")
+	weights := base("weights")
+	t := number("t")
+	one := load(constant(1))
+	step := cleared()
 	end := address(indexed(squares, bytesOf(length("squares")), 1))
 	while(squares, end, func() {
 		ADDQ(step, matrix)

@@ -36,11 +36,14 @@ func sumPlane() {
 }
 
 func planePass(reader rowReader, recipes, moments []string) {
-	weights, sums, ruler := base("weights"), several(len(recipes), zero), base("rulers")
-	rulers, columns := map[string]integer{}, map[string]integer{}
+	weights := base("weights")
+	sums := several(len(recipes), zero)
+	scaledColumn := base("scaledColumns")
+	scaledColumns, columns := map[string]integer{}, map[string]integer{}
 	for _, name := range []string{"x", "y", "t"} {
-		rulers[name], columns[name] = ruler, clone(field(ruler, "ruler_column"))
-		ruler = address(field(ruler, "ruler__size"))
+		scaledColumns[name] = scaledColumn
+		columns[name] = clone(field(scaledColumn, "scaledColumn_column"))
+		scaledColumn = address(field(scaledColumn, "scaledColumn__size"))
 	}
 	eachVec(length("weights"), 2, []integer{weights}, func(offset, _ int) {
 		rows, known := reader.next(1)[0], map[string]vector{}
@@ -51,7 +54,7 @@ func planePass(reader rowReader, recipes, moments []string) {
 			case name == "t":
 				known[name] = fetch(columns[name], rows)
 			case last == 0:
-				known[name] = apply(VSUBPD, fetch(columns[name], rows), field(rulers[name], "ruler_origin"))
+				known[name] = apply(VSUBPD, fetch(columns[name], rows), field(scaledColumns[name], "scaledColumn_origin"))
 			case name[0] == 'w' && known[name[:last]] == nil:
 				known[name] = apply(VMULPD, value(name[1:]), at(weights, offset))
 			default:

@@ -33,7 +33,7 @@ func scanFunctions() {
 	function("partition", partition)
 	function("keepWithin", keepWithin)
 	function("bracket", bracket)
-	function("sift", sift)
+	function("filter", filter)
 	function("prefetch", prefetch)
 }
 
@@ -47,7 +47,8 @@ func absolute32(v vector) vector { return apply(VANDPS, v, constant32(math.MaxIn
 
 // within returns a bit for each value at or below the bound.
 func within(values, bound vector) integer {
-	mask, bits := YMM(), GP64()
+	mask := YMM()
+	bits := GP64()
 	VCMPPS(lessOrEqual, bound, values, mask)
 	VMOVMSKPS(mask, bits.As32())
 	return bits
@@ -56,7 +57,8 @@ func within(values, bound vector) integer {
 // packing returns the permutation that brings the values within a bound to the
 // front, and their number.
 func packing(table integer, values, bound vector) (vector, integer) {
-	mask, places := within(values, bound), YMM()
+	mask := within(values, bound)
+	places := YMM()
 	VPMOVZXBD(indexed(table, mask, 8), places)
 	POPCNTL(mask.As32(), mask.As32())
 	return places, mask
@@ -71,7 +73,9 @@ func storePacked(places vector, values Op, to Mem) {
 // sumOverAxes returns squared distances from a probe, given the offsets along
 // one axis. It moves data past the axes.
 func sumOverAxes(probe, data integer, count int, offsets func(coordinate vector) []vector) []vector {
-	sums, axis, point := several(count, zero), cleared(), clone(field(probe, "probe_point"))
+	sums := several(count, zero)
+	axis := cleared()
+	point := clone(field(probe, "probe_point"))
 	loop := func(end Mem, add func(offset, sum vector)) {
 		while(axis, end, func() {
 			for i, offset := range offsets(broadcast32(indexed(point, axis, 4))) {
@@ -94,7 +98,8 @@ func sumOverAxes(probe, data integer, count int, offsets func(coordinate vector)
 }
 
 func nearBoxes() {
-	probe, boxes := number("p"), base("boxes")
+	probe := number("p")
+	boxes := base("boxes")
 	gaps := sumOverAxes(probe, boxes, 1, func(coordinate vector) []vector {
 		nearest := apply(VMAXPS, apply(VMINPS, coordinate, at(boxes, vectorBytes)), at(boxes, 0))
 		return []vector{apply(VSUBPS, coordinate, nearest)}
@@ -104,8 +109,14 @@ func nearBoxes() {
 }
 
 func scanLeaves() {
-	probe, leaves, squares, places := number("p"), number("leaves"), base("squares"), base("places")
-	bound, table, found, top := broadcast32(field(probe, "probe_within")), address(packings), cleared(), newLabel()
+	probe := number("p")
+	leaves := number("leaves")
+	squares := base("squares")
+	places := base("places")
+	bound := broadcast32(field(probe, "probe_within"))
+	table := address(packings)
+	found := cleared()
+	top := newLabel()
 	Label(string(top))
 	leaf := GP64()
 	BSFQ(leaves, leaf)
@@ -156,7 +167,9 @@ func eachVector(name string, body func(index integer)) {
 
 func extent() {
 	infinity := math.Float32bits(float32(math.Inf(1)))
-	values, low, high := base("values"), load(constant32(infinity)), load(constant32(infinity|1<<31))
+	values := base("values")
+	low := load(constant32(infinity))
+	high := load(constant32(infinity | 1<<31))
 	eachVector("values", func(index integer) {
 		v := load(indexed(values, index, 4))
 		VMINPS(low, v, low) // given NaN, these return their first operand
@@ -169,8 +182,11 @@ func extent() {
 // partition subtracts bits, so that as unsigned numbers the nearest value below
 // the pivot is the largest, and the nearest above it the smallest.
 func partition() {
-	values, start := base("values"), apply(VPADDD, spread(VBROADCASTSS, "pivot"), constant32(1))
-	count, below, above := zero(), zero(), load(constant32(math.MaxUint32))
+	values := base("values")
+	start := apply(VPADDD, spread(VBROADCASTSS, "pivot"), constant32(1))
+	count := zero()
+	below := zero()
+	above := load(constant32(math.MaxUint32))
 	eachVector("values", func(index integer) {
 		offset := apply(VPSUBD, load(indexed(values, index, 4)), start)
 		VPMAXUD(offset, below, below)
@@ -185,7 +201,11 @@ func partition() {
 }
 
 func keepWithin() {
-	squares, rows, bound, table, kept := base("squares"), base("rows"), spread(VBROADCASTSS, "bound"), address(packings), cleared()
+	squares := base("squares")
+	rows := base("rows")
+	bound := spread(VBROADCASTSS, "bound")
+	table := address(packings)
+	kept := cleared()
 	eachVector("squares", func(index integer) {
 		values := load(indexed(squares, index, 4))
 		order, count := packing(table, values, bound)
@@ -197,19 +217,24 @@ func keepWithin() {
 }
 
 func bracket() {
-	columns, stride, lower, upper := base("columns"), number("stride"), base("lower"), base("upper")
+	columns := base("columns")
+	stride := number("stride")
+	lower := base("lower")
+	upper := base("upper")
 	sides, axes := base("sides"), length("sides")
 	LEAQ(indexed(columns, stride, 4), columns)
 	eachVector("lower", func(index integer) {
-		column, side := address(indexed(columns, index, 4)), clone(sides)
-		square, margin := load(at(column, 0)), zero()
+		column := address(indexed(columns, index, 4))
+		side := clone(sides)
+		square := load(at(column, 0))
+		margin := zero()
 		unrolled(axes, 1, func(int) {
 			LEAQ(indexed(column, stride, 4), column)
 			values := load(at(column, 0))
 			offset := apply(VSUBPS, values, broadcast32(field(side, "side_centre")))
 			VFMADD231PS(offset, offset, square)
-			lever := absolute32(apply(VSUBPS, values, broadcast32(field(side, "side_anchor"))))
-			VFMADD231PS(broadcast32(field(side, "side_width")), lever, margin)
+			anchorDistance := absolute32(apply(VSUBPS, values, broadcast32(field(side, "side_anchor"))))
+			VFMADD231PS(broadcast32(field(side, "side_width")), anchorDistance, margin)
 			LEAQ(field(side, "side__size"), side)
 		})
 		VMOVUPS(apply(VSUBPS, square, margin), indexed(lower, index, 4))
@@ -217,8 +242,11 @@ func bracket() {
 	})
 }
 
-func sift() {
-	keys, bound, table, kept := base("keys"), spread(VBROADCASTSS, "bound"), address(packings), cleared()
+func filter() {
+	keys := base("keys")
+	bound := spread(VBROADCASTSS, "bound")
+	table := address(packings)
+	kept := cleared()
 	stride := number("stride")
 	eachVector("keys", func(index integer) {
 		order, count := packing(table, load(indexed(keys, index, 4)), bound)

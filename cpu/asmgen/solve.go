@@ -17,10 +17,17 @@ func solveFunctions() {
 func factorise() {
 	system := number("s")
 	stride := bytesOf(clone(field(system, "system_diagonal").Offset(sliceLength)))
-	triple, column, pivotRow, unitRow := address(indexed(stride, stride, 2)), cleared(), cleared(), GP64()
+	triple := address(indexed(stride, stride, 2))
+	column := cleared()
+	pivotRow := cleared()
+	unitRow := GP64()
 	MOVQ(field(system, "system_diagonal").Offset(sliceLength), unitRow)
 	IMULQ(stride, unitRow)
-	one, tolerance, kept, corner, intercept := load(constant(1)), YMM(), zero(), zero(), zero()
+	one := load(constant(1))
+	tolerance := YMM()
+	kept := zero()
+	corner := zero()
+	intercept := zero()
 	VBROADCASTSD(field(system, "system_tolerance"), tolerance)
 	pointInto := func(slice string, offset integer) integer {
 		pointer := clone(offset)
@@ -29,7 +36,9 @@ func factorise() {
 	}
 
 	while(column, stride, func() {
-		row, inverse, keep := clone(pivotRow), YMM(), YMM()
+		row := clone(pivotRow)
+		inverse := YMM()
+		keep := YMM()
 		block := func(hasPivot bool) {
 			var rests []vector
 			entry := address(indexed(row, column, 1))
@@ -83,7 +92,9 @@ func factorise() {
 // substitute finishes one unknown at a time, and takes it out of the others.
 func substitute() {
 	system, x, stride := number("s"), base("x"), bytesOf(length("x"))
-	inverses, row, term := clone(field(system, "system_inverses")), clone(field(system, "system_factor")), cleared()
+	inverses := clone(field(system, "system_inverses"))
+	row := clone(field(system, "system_factor"))
+	term := cleared()
 	finish := func() vector {
 		inverse := load(indexed(inverses, term, 1))
 		value := apply(VANDPD, apply(VMULPD, inverse, indexed(x, term, 1)), compare(inverse, greater, constant(0)))
@@ -97,7 +108,9 @@ func substitute() {
 		advance(vectorBytes, other)
 	}
 	while(term, stride, func() {
-		value, entry, other := finish(), address(indexed(row, term, 1)), address(at(term, vectorBytes))
+		value := finish()
+		entry := address(indexed(row, term, 1))
+		other := address(at(term, vectorBytes))
 		while(other, stride, func() {
 			ADDQ(stride, entry)
 			eliminate(value, at(entry, 0), other)
@@ -108,7 +121,8 @@ func substitute() {
 	while(cleared(), term, func() {
 		SUBQ(stride, row)
 		advance(-vectorBytes, term)
-		value, other := finish(), cleared()
+		value := finish()
+		other := cleared()
 		while(other, term, func() { eliminate(value, indexed(row, other, 1), other) })
 	})
 }

@@ -27,12 +27,17 @@ func root(square vector) vector {
 var compactKernels = []struct{ inner, outer int }{{3, 3}, {2, 2}, {2, 3}, {2, 1}, {1, 1}, {1, 3}, {0, 0}}
 
 func taper() {
-	weights, squares, inverse, edge := base("weights"), base("squares"), pointee("inverse"), pointee("edge")
-	one, largest := load(constant(1)), zero()
+	weights := base("weights")
+	squares := base("squares")
+	inverse := pointee("inverse")
+	edge := pointee("edge")
+	one := load(constant(1))
+	largest := zero()
 	choose(number("shape"), 0, len(compactKernels), func(shape int) {
 		kernel := compactKernels[shape]
 		eachVec(length("squares"), 1, []integer{weights, squares}, func(int, int) {
-			square, weight := load(at(squares, 0)), one
+			square := load(at(squares, 0))
+			weight := one
 			if kernel.outer > 0 {
 				power := apply(VMULPD, square, inverse)
 				switch kernel.inner {
@@ -102,8 +107,12 @@ func horner(series []float64, points []vector) []vector {
 // so that their steps overlap.
 func decay() {
 	series := powerSeries()
-	weights, values, start, edge := base("weights"), base("values"), number("start"), number("edge")
-	rate, squares := apply(VMULPD, pointee("rate"), constant(math.Log2E)), zero()
+	weights := base("weights")
+	values := base("values")
+	start := number("start")
+	edge := number("edge")
+	rate := apply(VMULPD, pointee("rate"), constant(math.Log2E))
+	squares := zero()
 	unrolled(length("values"), 6, func(slots int) {
 		var fractions []vector
 		for slot := range slots {
@@ -125,7 +134,9 @@ func decay() {
 }
 
 func addExponents() {
-	exponents, squares, inverse := base("exponents"), base("squares"), pointee("inverse")
+	exponents := base("exponents")
+	squares := base("squares")
+	inverse := pointee("inverse")
 	onFlag("root", func(rooted bool) {
 		eachVec(length("squares"), 1, []integer{exponents, squares}, func(int, int) {
 			u := apply(VMULPD, inverse, at(squares, 0))
@@ -140,7 +151,10 @@ func addExponents() {
 }
 
 func leastWeighted() {
-	exponents, weights, least, none := base("exponents"), base("weights"), load(constant(math.Inf(1))), zero()
+	exponents := base("exponents")
+	weights := base("weights")
+	least := load(constant(math.Inf(1)))
+	none := zero()
 	eachVec(length("exponents"), 2, []integer{exponents, weights}, func(offset, _ int) {
 		VMINPD(least, apply(VORPD, compare(none, atLeast, at(weights, offset)), at(exponents, offset)), least)
 	})
@@ -148,7 +162,9 @@ func leastWeighted() {
 }
 
 func multiply() {
-	weights, factors, largest := base("weights"), base("factors"), zero()
+	weights := base("weights")
+	factors := base("factors")
+	largest := zero()
 	eachVec(length("weights"), 2, []integer{weights, factors}, func(offset, _ int) {
 		weight := apply(VMULPD, load(at(weights, offset)), at(factors, offset))
 		VMOVUPD(weight, at(weights, offset))
@@ -158,7 +174,9 @@ func multiply() {
 }
 
 func trim() {
-	weights, negligible, sums := base("weights"), spread(VBROADCASTSD, "negligible"), several(4, zero)
+	weights := base("weights")
+	negligible := spread(VBROADCASTSD, "negligible")
+	sums := several(4, zero)
 	scale := apply(VDIVPD, load(constant(1)), pointee("largest"))
 	eachVec(length("weights"), len(sums), []integer{weights}, func(offset, turn int) {
 		weight := apply(VMULPD, scale, at(weights, offset))
@@ -185,7 +203,8 @@ func arcs() {
 			}
 			VMULPD(constant(4), scale, scale)
 		})
-		sums, term := several(slots, zero), address(indexed(series, terms, 8))
+		sums := several(slots, zero)
+		term := address(indexed(series, terms, 8))
 		unrolled(terms, 1, func(int) {
 			advance(-8, term)
 			coefficient := YMM()

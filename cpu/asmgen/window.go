@@ -17,18 +17,20 @@ func windowFunctions() {
 
 func measure() {
 	eachRowMode(func(reader rowReader) {
-		squares, rulers, manhattan, euclidean := base("squares"), base("rulers"), number("manhattan"), length("rulers")
+		squares, scaledColumns, manhattan, euclidean := base("squares"), base("scaledColumns"), number("manhattan"), length("scaledColumns")
 		SUBQ(manhattan, euclidean)
 		unrolled(length("squares"), reader.several(), func(slots int) {
-			rows, sums, ruler := reader.next(slots), several(slots, zero), clone(rulers)
+			rows := reader.next(slots)
+			sums := several(slots, zero)
+			scaledColumn := clone(scaledColumns)
 			loop := func(count integer, add func(offset, sum vector)) {
 				unrolled(count, 1, func(int) {
-					column := clone(field(ruler, "ruler_column"))
-					origin, scale := load(field(ruler, "ruler_origin")), load(field(ruler, "ruler_scale"))
+					column := clone(field(scaledColumn, "scaledColumn_column"))
+					origin, scale := load(field(scaledColumn, "scaledColumn_origin")), load(field(scaledColumn, "scaledColumn_scale"))
 					for slot, sum := range sums {
 						add(apply(VMULPD, apply(VSUBPD, fetch(column, rows[slot]), origin), scale), sum)
 					}
-					LEAQ(field(ruler, "ruler__size"), ruler)
+					LEAQ(field(scaledColumn, "scaledColumn__size"), scaledColumn)
 				})
 			}
 			plain := newLabel()
@@ -54,7 +56,8 @@ const countBias = 1 << 52
 // splitLanes counts the squares at or below a pivot, and finds the largest of
 // them. It also finds the smallest of the others, or of all.
 func splitLanes(pivot vector, ofAll bool) (count, below, smallest vector) {
-	squares, count := base("squares"), load(constant(countBias))
+	squares := base("squares")
+	count = load(constant(countBias))
 	belows, smallests := several(2, zero), several(2, func() vector { return load(constant(math.Inf(1))) })
 	eachVec(length("squares"), 4, []integer{squares}, func(offset, turn int) {
 		square := load(at(squares, offset))
@@ -81,7 +84,9 @@ func blend(mask, from, into vector) { VBLENDVPD(mask, from, into, into) }
 
 func selectRank() {
 	const interpolations = 6
-	ranks, k, tries := number("r"), pointee("rank"), cleared()
+	ranks := number("r")
+	k := pointee("rank")
+	tries := cleared()
 	low, high, upTo := load(field(ranks, "ranks_low")), load(field(ranks, "ranks_high")), load(field(ranks, "ranks_upTo"))
 	lowRank := load(constant(1))
 	top, split, end := newLabel(), newLabel(), newLabel()
@@ -118,10 +123,16 @@ func selectRank() {
 }
 
 func keepBetween() {
-	between, squares, low, high := base("between"), base("squares"), pointee("low"), pointee("high")
-	kept, under, infinity := cleared(), load(constant(countBias)), load(constant(math.Inf(1)))
+	between := base("between")
+	squares := base("squares")
+	low := pointee("low")
+	high := pointee("high")
+	kept := cleared()
+	under := load(constant(countBias))
+	infinity := load(constant(math.Inf(1)))
 	eachVec(length("squares"), 2, []integer{squares}, func(offset, _ int) {
-		square, inside := load(at(squares, offset)), YMM()
+		square := load(at(squares, offset))
+		inside := YMM()
 		below := compare(square, less, low)
 		VPSUBQ(below, under, under)
 		VANDNPD(compare(square, lessOrEqual, high), below, inside)
@@ -142,10 +153,12 @@ func countIfAny(mask vector, count integer) {
 
 func keepSlots() {
 	keptSquares, keptRows, squares, rows := base("squares"), base("keptRows"), base("squares"), base("rows")
-	edge, kept := pointee("edge"), cleared()
+	edge := pointee("edge")
+	kept := cleared()
 	unrolled(length("squares"), 4, func(slots int) {
 		for slot := range slots {
-			square, row := load(at(squares, slot*vectorBytes)), GP32()
+			square := load(at(squares, slot*vectorBytes))
+			row := GP32()
 			MOVL(at(rows, 4*slot), row)
 			MOVL(row, indexed(keptRows, kept, 4))
 			VMOVUPD(square, indexed(keptSquares, bytesOf(clone(kept)), 1))

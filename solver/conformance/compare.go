@@ -83,7 +83,8 @@ func Compare(got, want *solver.Results, window func(query int) solver.Window) (R
 	for q := range want.Len {
 		worst, where := difference(gotOutputs, wantOutputs, q, want.Len)
 		if got.Status[q] != want.Status[q] {
-			worst, where = math.Inf(1), fmt.Sprintf("status is %v, not %v", got.Status[q], want.Status[q])
+			worst = math.Inf(1)
+			where = fmt.Sprintf("status is %v, not %v", got.Status[q], want.Status[q])
 		}
 		if worst > WellConditionedTolerance {
 			w := window(q)

@@ -11,7 +11,8 @@ import (
 // RandomKriging returns a problem and queries like Random's, with kriging
 // smoothers. What kriging refuses to join becomes a factor.
 func RandomKriging(seed uint64) Case {
-	c, g := Random(seed), newGenerator(^seed)
+	c := Random(seed)
+	g := newGenerator(^seed)
 	p := c.Problem
 	if p.Metric == solver.Manhattan {
 		p.Metric = solver.Euclidean

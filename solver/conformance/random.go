@@ -95,7 +95,8 @@ func (g *generator) column(offset, size float64) ([]float64, solver.Column) {
 	if g.width == 0 || g.axes > 2 && g.chance(0.3) {
 		return training, solver.Column{Values: g.fill(g.queries, draw)}
 	}
-	height, first := g.queries/g.width, draw(0)
+	height := g.queries / g.width
+	first := draw(0)
 	step := size * oneOf(g, 1.0/8, 1.0/64)
 	along := func(i int) float64 { return min(first, offset+size/4) + step*float64(i) }
 	switch g.axes {

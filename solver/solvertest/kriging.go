@@ -202,7 +202,8 @@ func krigesLeavingOut(h harness) {
 
 func krigesManyTargets(h harness) {
 	p := noise(90, 2, 0.3)
-	b, s := points([]float64{0.1, 0.5, 0.8}, []float64{0.3, 0.5, 1.1}), kriging(kernels.Matern32, 20, 0.1)
+	b := points([]float64{0.1, 0.5, 0.8}, []float64{0.3, 0.5, 1.1})
+	s := kriging(kernels.Matern32, 20, 0.1)
 	alone := h.krige(p, b, s)
 	y := p.Targets[0]
 	p.Targets = [][]float64{mapped(y, func(float64) float64 { return 1 }), y, mapped(y, func(y float64) float64 { return -2 * y })}
@@ -234,7 +235,8 @@ func refusesToKrige(h harness) {
 		_, err := solver.SolveOnce(h.Context(), h.backend, p, b, 0, s)
 		return err
 	}
-	p, s := noise(20, 1, 1), kriging(kernels.Matern32, 8, 0.1)
+	p := noise(20, 1, 1)
+	s := kriging(kernels.Matern32, 8, 0.1)
 	assert.ErrorContains(h, refusal(p, at(0), kriging(kernels.Matern32, solver.MaxKrigingNeighbors+1, 0)), "1 to 128 neighbors")
 	assert.ErrorContains(h, refusal(p, at(0), kriging(kernels.Matern32, 8, math.NaN())), "nugget")
 	p.Metric = solver.Manhattan

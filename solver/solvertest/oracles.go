@@ -98,14 +98,17 @@ func number(text string) float64 {
 
 func (o *oracle) build(t *testing.T, folder string) {
 	training, queries := readTable(t, folder, "train.csv"), readTable(t, folder, "queries.csv")
-	o.smoother.Guard, o.batch.Len = 3, queries["a"].Len()
+	o.smoother.Guard = 3
+	o.batch.Len = queries["a"].Len()
 	for flag := range slices.Chunk(o.Flags, 2) {
-		value, items := flag[1], strings.Split(flag[1], ",")
+		value := flag[1]
+		items := strings.Split(flag[1], ",")
 		switch flag[0] {
 		case "--target":
 			o.problem.Targets = [][]float64{training[value].Numbers}
 		case "--features":
-			o.features, o.problem.Scales = items, slices.Repeat([]float64{1}, len(items))
+			o.features = items
+			o.problem.Scales = slices.Repeat([]float64{1}, len(items))
 			for _, name := range items {
 				o.problem.Features = append(o.problem.Features, training[name].Numbers)
 				o.batch.Features = append(o.batch.Features, solver.Column{Values: queries[name].Numbers})
@@ -163,7 +166,8 @@ func (o *oracle) addContext(t *testing.T, flag string, items []string, training,
 	space, err := kind.Bind(rowColumns)
 	require.NoError(t, err)
 	c := solver.Context{Space: space, Values: kernels.Values(space, rowColumns), Scale: number(options["scale"])}
-	if c.Factor = options["kernel"] != ""; c.Factor {
+	c.Factor = options["kernel"] != ""
+	if c.Factor {
 		c.Kernel = parseShape(t, options["kernel"])
 	}
 	o.problem.Contexts = append(o.problem.Contexts, c)

@@ -87,7 +87,9 @@ func reproducesPolynomials(h harness) {
 
 func ignoresUnitsAndOrder(h harness) {
 	c := conformance.Shapes()[0]
-	p, b, s := c.Problem, c.Batch.Pick(array.Sequence(0, 20)), c.Smoothers[0]
+	p := c.Problem
+	b := c.Batch.Pick(array.Sequence(0, 20))
+	s := c.Smoothers[0]
 	s.Ridge = 2
 	before := h.solve(p, b, s)
 

@@ -92,7 +92,8 @@ func (h harness) checkNearest(reference solver.Inspector, c conformance.Case, k 
 		allRows, allDistances := all.Of(q)
 		require.True(h, slices.IsSorted(distances), "%s: query %d", c.Name, q)
 		for i, row := range rows {
-			want, place := allDistances[i], slices.Index(allRows, row)
+			want := allDistances[i]
+			place := slices.Index(allRows, row)
 			if math.IsInf(want, 1) {
 				require.True(h, row == -1 && distances[i] == want, "%s: query %d has only %d rows", c.Name, q, i)
 				continue
@@ -128,7 +129,8 @@ func ordersTiesByRow(h harness) {
 
 func closesInAnyOrder(h harness) {
 	constant := func(value float64) [][]float64 { return [][]float64{slices.Repeat([]float64{value}, 40)} }
-	p, s := curve(40, math.Sin), solver.Smoother{Neighbors: 9}
+	p := curve(40, math.Sin)
+	s := solver.Smoother{Neighbors: 9}
 	p.Targets = constant(0)
 	for _, order := range [][]int{{0, 1, 2}, {2, 1, 0}, {1, 0, 2}} {
 		engines := []solver.Engine{h.open(p)}
