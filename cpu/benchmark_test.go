@@ -48,6 +48,23 @@ func BenchmarkSolve(b *testing.B) {
 	}
 }
 
+func BenchmarkNearest(b *testing.B) {
+	for _, c := range []struct {
+		recipe string
+		k      int
+	}{{"grid", 1}, {"few clusters", 1}, {"squares left out", 1}, {"no context", 24}} {
+		b.Run(c.recipe, func(b *testing.B) {
+			w := recipeNamed(c.recipe).make(1)
+			engine, err := Backend{}.Open(&w.Problem)
+			require.NoError(b, err)
+			b.ReportMetric(coreTime(b, func() {
+				_, err := engine.Nearest(b.Context(), w.batches[0], c.k)
+				require.NoError(b, err)
+			})/float64(w.batches[0].Len), "core-ns/query")
+		})
+	}
+}
+
 func BenchmarkOpen(b *testing.B) {
 	for _, name := range []string{"grid", "clusters", "scattered", "soft categories", "roads", "tuning linear"} {
 		b.Run(name, func(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
+	"github.com/gclpr/gclpr/solver/conformance"
 )
 
 // So far out, rounding decides the weights, but they must still be weights: at
@@ -58,6 +59,7 @@ func TestAwkwardDataLosesNoRow(t *testing.T) {
 				}
 			}
 			picks = picks[:len(picks)/lanes*lanes]
+			checkAwkwardKriging(t, opened.(*engine), c, picks)
 			for i, s := range c.Smoothers {
 				exact := opened.(*engine).unsearched(c.Batch.Pick(picks), want, s)
 				for q, query := range picks {
@@ -70,6 +72,24 @@ func TestAwkwardDataLosesNoRow(t *testing.T) {
 			}
 		}
 	})
+}
+
+func checkAwkwardKriging(t *testing.T, e *engine, c conformance.Case, picks []int32) {
+	const want = solver.WantVariance | solver.WantWeightSum
+	s := solver.Smoother{Correlation: kernels.Matern32, Neighbors: 20, Nugget: 0.1}
+	if c.Problem.CheckSmoothers(s) != nil {
+		return
+	}
+	all, err := e.Solve(t.Context(), c.Batch, want, s)
+	require.NoError(t, err)
+	exact := e.unsearched(c.Batch.Pick(picks), want, s)
+	for q, query := range picks {
+		require.Equal(t, exact.Status[q], all[0].Status[query], c.Name)
+		if exact.Status[q].HasValue() {
+			require.InDelta(t, exact.Value[q], all[0].Value[query], 1e-6, c.Name)
+			require.InDelta(t, exact.Variance[q], all[0].Variance[query], 1e-6, c.Name)
+		}
+	}
 }
 
 // unsearched fits whole quads of queries with every row as a candidate.

@@ -69,6 +69,11 @@ func (q *quad) listNearest(out *solver.Neighbors) {
 
 // listFirst writes each lane's lowest row among those at its smallest D².
 func (q *quad) listFirst(out *solver.Neighbors, smallest *vec) {
+	if q.candidates.shared { // most slots are no lane's nearest
+		q.keptRows = resized(q.keptRows, len(q.squares))
+		kept := keepSlots(q.squares, q.keptRows, q.candidates.rows, smallest)
+		q.candidates.rows, q.squares = q.keptRows[:kept], q.squares[:kept]
+	}
 	for lane, query := range q.queries {
 		if math.IsInf(smallest[lane], 1) {
 			continue

@@ -159,7 +159,13 @@ func (w *worker) sameCodes(queries []int32) bool {
 // narrow returns the candidates that can be in a window of the group.
 func (w *worker) narrow(level, group int, from *candidates) *candidates {
 	n := &w.hierarchy
-	if k := n.reach.k; from.count <= k+k/4+vectorRows {
+	// Filtering pays once it can drop this many. Nearest only measures a candidate,
+	// so it can afford more.
+	spare := n.reach.k/4 + vectorRows
+	if w.job.neighbors != nil {
+		spare += 4 * vectorRows
+	}
+	if from.count <= n.reach.k+spare {
 		return from
 	}
 	n.region.cover(n.boxes[level][group*2*w.dims:], &w.frame)
