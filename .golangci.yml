@@ -27,7 +27,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/*.go"
-            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,estimator,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
+            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,estimator,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
             - "!$test"
           deny:
             - {pkg: github.com/gclpr/gclpr, desc: "the library knows nothing of the command or its files"}
@@ -45,6 +45,7 @@ linters:
             - github.com/gclpr/gclpr/internal/crossval
             - github.com/gclpr/gclpr/internal/dataset
             - github.com/gclpr/gclpr/internal/dispatch
+            - github.com/gclpr/gclpr/internal/ensemble
             - github.com/gclpr/gclpr/internal/estimator
             - github.com/gclpr/gclpr/internal/gap
             - github.com/gclpr/gclpr/internal/holdout
@@ -59,7 +60,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/estimator/*.go"
-            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
+            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
             - "!$test"
           deny:
             - {pkg: github.com/gclpr/gclpr/internal/estimator/, desc: what estimators share knows no one estimator}

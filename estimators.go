@@ -3,6 +3,8 @@ package gclpr
 import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/estimator/blend"
+	"github.com/gclpr/gclpr/internal/estimator/kriging"
 	"github.com/gclpr/gclpr/internal/estimator/learned"
 	"github.com/gclpr/gclpr/internal/estimator/local"
 	"github.com/gclpr/gclpr/internal/estimator/mixture"
@@ -11,6 +13,8 @@ import (
 
 // methods lists the estimators. The first is the default.
 var methods = estimator.Methods{
+	blend.Method,
+	kriging.Method,
 	learned.Wrap(local.Method, local.FitDeferring),
 	mixture.Method,
 }
@@ -20,11 +24,26 @@ type Estimator = config.Estimator
 
 // The estimators.
 const (
-	// Local is local polynomial regression, the default.
+	// Blend is a global trend, kriging and a local polynomial, with weights that
+	// follow the gap. It is the default, unless the spec gives a setting of Local.
+	Blend = config.Blend
+	// Kriging is a local fit whose residuals are correlated.
+	Kriging = config.Kriging
+	// Local is local polynomial regression.
 	Local = config.Local
 	// Regimes is a soft mixture of additive models, one for each regime that a
 	// gate finds in the data. Spec.Mixture holds its settings.
 	Regimes = config.Regimes
+)
+
+// Correlation names one of kriging's Matérn correlation functions.
+type Correlation = config.Correlation
+
+// The correlations, roughest first.
+const (
+	Matern12 = config.Matern12 // "exponential"
+	Matern32 = config.Matern32
+	Matern52 = config.Matern52
 )
 
 // Mixture holds the settings of the regimes estimator: the Gate's columns, the

@@ -6,16 +6,16 @@ import (
 	"sync"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
-	"github.com/gclpr/gclpr/internal/estimator"
 )
 
 // Model is a fitted estimator. It never changes, and is safe to share.
 type Model struct {
 	spec     config.Spec
 	training *dataset.Training
-	fitted   estimator.Fitted
+	fitted   *calibrate.Fit
 	summary  Summary
 	// fingerprint is costly for a large model, and seldom needed.
 	fingerprint func() string
@@ -25,16 +25,19 @@ type Model struct {
 // what it needs of the data.
 func Fit(ctx context.Context, data Table, spec Spec, o Options) (*Model, error) {
 	o = o.SayingOnce()
-	fitted, training, leftOut, err := methods.Fit(ctx, data, config.Spec(spec), o)
+	inner, training, leftOut, err := methods.Fit(ctx, data, config.Spec(spec), o)
 	if err != nil {
 		return nil, err
 	}
-	summary, err := fitted.Summarize(ctx, o)
+	fitted, summary, err := calibrate.New(ctx, inner, training, o)
 	if err != nil {
+		return nil, err
+	}
+	if err := fitted.Complete(ctx, &summary, o); err != nil {
 		return nil, err
 	}
 	summary.Rows, summary.LeftOut = training.Rows, leftOut
-	noticeUnpredicted(summary, o)
+	noticeScores(summary, o)
 	m := &Model{spec: fitted.Spec(), training: training, fitted: fitted, summary: summary}
 	m.fingerprint = sync.OnceValue(m.checksum)
 	return m, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 
+	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/modelfile"
 )
@@ -57,7 +58,11 @@ func reopen(c modelfile.Contents) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := method.Load(training, c.Spec, c.State)
+	inner, err := method.Load(training, c.Spec, c.State)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := calibrate.Load(inner, training, c.State)
 	if err != nil {
 		return nil, err
 	}

@@ -52,8 +52,7 @@ func (m *Model) Predict(ctx context.Context, table Table, o PredictOptions) (*Pr
 // Outputs lists what the model's predictions can carry.
 func (m *Model) Outputs() []Output { return m.fitted.Outputs() }
 
-// Open prepares the model for queries. The first time that errors or intervals
-// are asked for, that includes a leave-one-out pass over the observations.
+// Open prepares the model for queries.
 func (m *Model) Open(ctx context.Context, o PredictOptions) (*Predictor, error) {
 	o.Options = o.SayingOnce()
 	o, err := o.Checked(m.Outputs())
@@ -96,7 +95,7 @@ func (p *Predictor) checkOpen() error {
 // Predict answers a table of queries. No query ever stops it: one that cannot
 // be answered gets a status that says why.
 func (p *Predictor) Predict(ctx context.Context, table Table) (*Predictions, error) {
-	table, count, err := table.Take(p.model.spec.Inputs())
+	table, count, err := table.TakeQueries(p.model.spec)
 	if err = cmp.Or(p.checkOpen(), err); err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ const (
 	Guarded = solver.Guarded
 	Empty   = solver.Empty
 	Missing = solver.Missing
+	Far     = solver.Far
 )
 
 // Output names something that a prediction can carry besides its value.
@@ -33,6 +34,7 @@ const (
 	GradientSE       = estimator.GradientSE       // se_d_A
 	Interval         = estimator.Interval         // lower, upper
 	R2               = estimator.R2               // r2
+	Gap              = estimator.Gap              // gap
 	Responsibilities = estimator.Responsibilities // regime_1, regime_2
 )
 

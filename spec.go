@@ -25,6 +25,9 @@ func (s Spec) Check() error { return methods.Check(config.Spec(s)) }
 // Inputs lists the columns that a query needs.
 func (s Spec) Inputs() []Input { return config.Spec(s).Inputs() }
 
+// OptionalInputs lists the other columns that a query may have: its case weight, which sets its interval.
+func (s Spec) OptionalInputs() []Input { return config.Spec(s).OptionalInputs() }
+
 // TrainingInputs lists the columns that a fit needs.
 func (s Spec) TrainingInputs() []Input { return config.Spec(s).TrainingInputs() }
 

@@ -36,13 +36,44 @@ func (m *Model) Summary() Summary {
 	return summary
 }
 
-// noticeUnpredicted speaks up when the errors describe only a few of the rows.
-func noticeUnpredicted(s Summary, o Options) {
-	if i := slices.IndexFunc(s.Targets, func(t TargetSummary) bool { return t.Unpredicted > max(t.Scored, 1) }); i >= 0 {
-		t := s.Targets[i]
-		o.Noticef("%d of %d held-out rows of %q have an empty window: widen the bandwidth or the contexts' scales",
-			t.Unpredicted, t.Unpredicted+t.Scored, t.Name)
+// noticeScores speaks up about the first target whose errors are missing, or describe few rows, or are no better than a constant's.
+func noticeScores(s Summary, o Options) {
+	for _, t := range s.Targets {
+		switch near := t.Near; {
+		case near.Unpredicted > max(near.Scored, 1):
+			o.Noticef("%d of %d held-out rows of %q have an empty window: widen the bandwidth or the contexts' scales",
+				near.Unpredicted, near.Unpredicted+near.Scored, t.Name)
+		case near.Scored == 0:
+			o.Noticef("no row of %q could be held out and predicted, so it has no score and no intervals", t.Name)
+		case near.R2 < 0:
+			o.Noticef("the model predicts held-out rows of %q worse than their own mean does: "+
+				"it needs more rows, other inputs or more smoothing", t.Name)
+		default:
+			continue
+		}
+		return
 	}
+}
+
+// Suspect is a Value far from those around it, in a Row of the caller's table counted from 1.
+type Suspect = estimator.Suspect
+
+// MemberSummary has the Name and Settings of one member of a blend, and its Weights at some Gaps.
+type MemberSummary = estimator.MemberSummary
+
+// Cases is one Target's held-out Rows, with their Gaps, what was Observed and
+// Predicted, and the interval from Lower to Upper.
+type Cases = estimator.Cases
+
+// HeldOut repeats, for each target, the held-out predictions that the summary and
+// the intervals rest on. Of the options, With is not used.
+func (m *Model) HeldOut(ctx context.Context, o PredictOptions) ([]Cases, error) {
+	o.With = nil
+	o, err := o.Checked(nil)
+	if err != nil {
+		return nil, err
+	}
+	return m.fitted.Cases(ctx, o.Level, o.SayingOnce())
 }
 
 // Curve is the held-out Errors as one Setting takes some Values and the others
@@ -67,7 +98,7 @@ type RegimeCurve = estimator.RegimeCurve
 // Effects returns an effect for each target and each feature that varies. It
 // returns none for an estimator that has no such curves, as the local one.
 func (m *Model) Effects(ctx context.Context, o Options) ([]Effect, error) {
-	if additive, ok := m.fitted.(estimator.Additive); ok {
+	if additive, ok := m.fitted.Fitted.(estimator.Additive); ok {
 		return additive.Effects(ctx, o)
 	}
 	return nil, nil

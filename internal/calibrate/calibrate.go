@@ -1,42 +1,106 @@
-// Package calibrate turns held-out residuals into standard errors and intervals.
+// Package calibrate gives any fit its standard errors, intervals and summary, from
+// its errors on rows held out at every gap. docs/method.md has the definition.
 package calibrate
 
 import (
-	"gonum.org/v1/gonum/floats"
+	"context"
+	"slices"
+	"sync"
 
-	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/gap"
 )
 
-// Standardized is held-out residuals over their own expected spread, in rising order.
-type Standardized []float64
+// Fit is a fit with its calibration.
+type Fit struct {
+	estimator.Fitted
+	training *dataset.Training
+	parts    []*dataset.Part
+	// saved is nil for a fit whose file has no calibration. Such a fit is
+	// calibrated when errors are first asked for, and calls no query far.
+	saved *calibration
+	lock  sync.Mutex
+	late  *calibration
+}
 
-// Standardize leaves out the rows with no prediction. A spread of 0 counts as 1.
-func Standardize(observed, predicted []float64, spread func(row int) float64) Standardized {
-	residuals := floats.SubTo(make([]float64, len(observed)), observed, predicted)
-	for row := range residuals {
-		if unit := spread(row); unit != 0 {
-			residuals[row] /= unit
+// calibration is what is saved. Parts come in the order of their first targets.
+type calibration struct {
+	Space gap.Space `json:"space"`
+	Parts []*part   `json:"parts"`
+}
+
+func wrap(inner estimator.Fitted, t *dataset.Training) *Fit {
+	return &Fit{Fitted: inner, training: t, parts: t.Parts(inner.Spec())}
+}
+
+// New calibrates a fit, and scores it. It fills in the summary but for its counts of rows.
+func New(ctx context.Context, inner estimator.Fitted, t *dataset.Training, o config.Options) (*Fit, estimator.Summary, error) {
+	f := wrap(inner, t)
+	trials, err := f.trials(ctx, o)
+	if err != nil {
+		return nil, estimator.Summary{}, err
+	}
+	if f.saved, err = calibrateAll(ctx, trials, o); err != nil {
+		return nil, estimator.Summary{}, err
+	}
+	return f, f.summarize(trials), nil
+}
+
+func (f *Fit) trials(ctx context.Context, o config.Options) ([]*trial, error) {
+	held, err := f.HoldOut(ctx, o)
+	trials := make([]*trial, len(held))
+	for i := range held {
+		trials[i] = newTrial(f.training, held[i])
+	}
+	return trials, err
+}
+
+func calibrateAll(ctx context.Context, trials []*trial, o config.Options) (*calibration, error) {
+	backend, err := estimator.FittingBackend(o)
+	if err != nil {
+		return nil, err
+	}
+	c := &calibration{Space: trials[0].Space}
+	for i, t := range trials {
+		p, err := t.calibrate(ctx, backend, o.Threads)
+		if err != nil {
+			return nil, err
+		}
+		c.Parts = append(c.Parts, p)
+		o.Advance("calibrating", i+1, len(trials))
+	}
+	return c, nil
+}
+
+func (f *Fit) calibration(ctx context.Context, o config.Options) (*calibration, error) {
+	if f.saved != nil {
+		return f.saved, nil
+	}
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	if f.late != nil {
+		return f.late, nil
+	}
+	trials, err := f.trials(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	f.late, err = calibrateAll(ctx, trials, o)
+	return f.late, err
+}
+
+// Outputs has the errors in place of the estimator's own variances, and intervals and the gap.
+func (f *Fit) Outputs() []estimator.Output {
+	outputs := f.Fitted.Outputs()
+	for own, calibrated := range errorsOf {
+		if i := slices.Index(outputs, own); i >= 0 {
+			outputs[i] = calibrated
 		}
 	}
-	return array.Sorted(residuals)
+	return append(outputs, estimator.Interval, estimator.Gap)
 }
 
-// Interval returns prediction + z·spread, for the two quantiles z that hold this
-// share of the residuals between them. With no residuals, both are missing.
-func (s Standardized) Interval(predicted []float64, spread func(q int) float64, level float64) (lower, upper []float64) {
-	lower, upper = array.NaNs(len(predicted)), array.NaNs(len(predicted))
-	if len(s) == 0 {
-		return lower, upper
-	}
-	low, high := array.Quantile(s, (1-level)/2), array.Quantile(s, (1+level)/2)
-	for q, value := range predicted {
-		unit := spread(q)
-		lower[q], upper[q] = value+low*unit, value+high*unit
-	}
-	return lower, upper
-}
-
-// shrunk mixes a sum of squares over some rows with a prior's worth of the overall variance.
-func shrunk(squares, rows, overall, prior float64) float64 {
-	return (squares + prior*overall) / (rows + prior)
-}
+// errorsOf names the output that each of an estimator's variances becomes.
+var errorsOf = map[estimator.Output]estimator.Output{estimator.Variance: estimator.SE, estimator.SlopeVariance: estimator.GradientSE}

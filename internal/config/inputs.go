@@ -1,5 +1,7 @@
 package config
 
+import "slices"
+
 // Input names a column that a model reads, and the forms it reads it in.
 type Input struct {
 	Name          string
@@ -17,6 +19,14 @@ func (s Spec) Inputs() []Input {
 		}
 	}
 	return list.inputs
+}
+
+// OptionalInputs lists the other columns that a query may have: its case weight, which sets its interval.
+func (s Spec) OptionalInputs() []Input {
+	if s.Weights == "" || slices.ContainsFunc(s.Inputs(), func(in Input) bool { return in.Name == s.Weights }) {
+		return nil
+	}
+	return []Input{{Name: s.Weights, Number: true}}
 }
 
 // TrainingInputs lists the columns that a fit needs.

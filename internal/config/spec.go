@@ -38,13 +38,22 @@ type Spec struct {
 	Ridge *float64 `json:"ridge,omitempty"`
 	// Guard is how far outside its window's data a query may lie before its
 	// prediction is pulled in: DefaultGuard if nil, and off if infinite.
-	Guard  *float64 `json:"guard,omitempty"`
-	Robust Robust   `json:"robust,omitempty"`
+	Guard *float64 `json:"guard,omitempty"`
+	// UnshrunkSlopes takes derivatives from a second fit, with no ridge and a degree
+	// of at least 1. Tuning sets it when its own choice would shrink them.
+	UnshrunkSlopes bool `json:"unshrunk_slopes,omitempty"`
+	// Correlation and Nugget are kriging's. The nugget is the share of the variance that is noise.
+	Correlation Correlation `json:"correlation,omitempty"`
+	Nugget      *float64    `json:"nugget,omitempty"`
+	Robust      Robust      `json:"robust,omitempty"`
 	// NoTune gives plain defaults to the settings that are left out.
 	NoTune bool   `json:"no_tune,omitempty"`
 	Seed   uint64 `json:"seed,omitempty"`
 	// Validation is how tuning and the summary score a fit.
 	Validation Validation `json:"validation,omitzero"`
+	// Time names the input along which forecasts are held out. It is needed only
+	// where there is more than one numeric input besides the place.
+	Time string `json:"time,omitempty"`
 	// Mixture holds the settings of the regimes estimator.
 	Mixture Mixture `json:"mixture,omitzero"`
 
@@ -63,11 +72,25 @@ type Estimator string
 
 // The estimators.
 const (
+	// Blend is a global trend, kriging and a local polynomial, mixed by the gap.
+	Blend Estimator = "blend"
+	// Kriging is a local fit whose residuals are correlated.
+	Kriging Estimator = "kriging"
 	// Local is local polynomial regression.
 	Local Estimator = "local"
 	// Regimes is a soft mixture of additive models, one for each regime that a
 	// gate finds in the data. Spec.Mixture holds its settings.
 	Regimes Estimator = "regimes"
+)
+
+// Correlation names a Matérn correlation function.
+type Correlation string
+
+// The correlations, of smoothness 1/2, 3/2 and 5/2.
+const (
+	Matern12 Correlation = "exponential"
+	Matern32 Correlation = "matern32"
+	Matern52 Correlation = "matern52"
 )
 
 // Kernel names a kernel shape.
@@ -118,12 +141,17 @@ const (
 	// DefaultDegree and DefaultKernel are kept by NoTune.
 	DefaultDegree = 1
 	DefaultKernel = Tricube
+	// So are these, for kriging. Its search starts from them.
+	DefaultCorrelation      = Matern32
+	DefaultNugget           = 0.1
+	DefaultKrigingNeighbors = 48
 )
 
 // Clone returns a spec that shares nothing with s but the contexts' kinds.
 func (s Spec) Clone() Spec {
 	s.Targets, s.Features, s.Scales = slices.Clone(s.Targets), slices.Clone(s.Features), slices.Clone(s.Scales)
 	s.Degree, s.Ridge, s.Guard = clonePointer(s.Degree), clonePointer(s.Ridge), clonePointer(s.Guard)
+	s.Nugget = clonePointer(s.Nugget)
 	s.Min, s.Max = clonePointer(s.Min), clonePointer(s.Max)
 	s.Mixture.Gate, s.Mixture.Smoothing = slices.Clone(s.Mixture.Gate), clonePointer(s.Mixture.Smoothing)
 	s.Metadata = maps.Clone(s.Metadata)

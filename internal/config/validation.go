@@ -3,8 +3,8 @@ package config
 // DefaultFolds is how many folds CrossValidate makes, unless told otherwise.
 const DefaultFolds = 5
 
-// Validation says which rows are held out together. If it is empty, that is one
-// row at a time, or one site at a time when sites repeat.
+// Validation says which rows are held out together. If it is empty, that is
+// single rows, and blocks of every size.
 type Validation struct {
 	// Folds alone deals the rows at random into this many folds. With Column
 	// or BlockSize it deals whole groups, and with Rolling it counts the runs.
@@ -17,6 +17,6 @@ type Validation struct {
 	// Rolling names a column of times. Each of the last runs of its distinct
 	// values is predicted from all that came before it.
 	Rolling string `json:"rolling,omitempty"`
-	// ByRow holds out one row at a time even when sites repeat.
+	// ByRow holds out single rows only.
 	ByRow bool `json:"by_row,omitempty"`
 }

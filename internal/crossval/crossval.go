@@ -4,9 +4,9 @@ package crossval
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
@@ -33,7 +33,11 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 	if err != nil {
 		return nil, err
 	}
-	folds, err := holdout.Folds(t, j.Spec)
+	groups, err := holdout.ForMap(ctx, t, j.Spec)
+	if err != nil {
+		return nil, err
+	}
+	folds, err := groups.Folds(j.Spec)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +47,7 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 		scores.Targets = append(scores.Targets, unpredicted(name, t.Rows+len(t.Dropped)))
 	}
 	source := t.SourceRows()
-	byTarget := make([][]FoldScores, len(j.Spec.Targets))
+	var tested []int32
 	inner := j.Options
 	inner.Options = inner.SayingOnce()
 	inner.Progress = nil
@@ -56,19 +60,25 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 		var inFold []FoldScores
 		for target, h := range held {
 			inFold = append(inFold, h.FoldScores)
-			byTarget[target] = append(byTarget[target], h.FoldScores)
 			all := scores.Targets[target]
 			for i, row := range array.Gather(source, test) {
 				all.Predicted[row], all.Lower[row], all.Upper[row] = h.Predicted[i], h.Lower[i], h.Upper[i]
 			}
 		}
-		scores.Folds = append(scores.Folds, pool(inFold))
+		tested = append(tested, test...)
+		scores.Folds = append(scores.Folds, average(inFold))
 		j.Options.Advance("cross-validating", len(scores.Folds), folds.Count-first)
 	}
-	for target := range scores.Targets {
-		scores.Targets[target].FoldScores = pool(byTarget[target])
+	var byTarget []FoldScores
+	rows := array.Gather(source, tested)
+	for i := range scores.Targets {
+		all := &scores.Targets[i]
+		pooled := TargetScores{Predicted: array.Gather(all.Predicted, rows), Lower: array.Gather(all.Lower, rows), Upper: array.Gather(all.Upper, rows)}
+		pooled.judge(array.Gather(t.Data[all.Name].Numbers, tested), j.Spec.Transform, j.Loss)
+		all.FoldScores = pooled.FoldScores
+		byTarget = append(byTarget, all.FoldScores)
 	}
-	scores.FoldScores = pool(scores.Folds)
+	scores.FoldScores = average(byTarget)
 	return scores, nil
 }
 
@@ -83,11 +93,15 @@ func (j Job) predictFold(ctx context.Context, train, test dataset.Table, o estim
 			spec.Validation = config.Validation{} // too few groups are left to tune by
 		}
 	}
-	fitted, t, _, err := j.Methods.Fit(ctx, train, spec, o.Options)
+	inner, t, _, err := j.Methods.Fit(ctx, train, spec, o.Options)
 	if err != nil {
 		return nil, err
 	}
-	o.With = slices.DeleteFunc(fitted.Outputs(), func(output estimator.Output) bool { return output != estimator.Interval })
+	fitted, _, err := calibrate.New(ctx, inner, t, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	o.With = []estimator.Output{estimator.Interval}
 	if o, err = o.Checked(o.With); err != nil {
 		return nil, err
 	}

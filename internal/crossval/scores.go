@@ -17,8 +17,8 @@ type FoldScores struct {
 	TransformedRMSE config.Figure `json:"transformed_rmse,omitzero"`
 }
 
-// Scores is the result of a cross-validation. Its errors are means over folds,
-// and over targets if there are several. Its counts and coverage are of all rows.
+// Scores is the result of a cross-validation. Its errors are those of all the
+// folds' rows together, and means over the targets if there are several.
 type Scores struct {
 	FoldScores
 	Scheme string       `json:"scheme"`
@@ -59,8 +59,8 @@ func (h *TargetScores) judge(observed []float64, transform config.Transform, los
 	}
 }
 
-// pool averages the figures that are not missing, and adds up the counts.
-func pool(parts []FoldScores) (pooled FoldScores) {
+// average takes the mean of the targets' figures that are not missing, and adds up their counts.
+func average(parts []FoldScores) (pooled FoldScores) {
 	mean := func(figure func(FoldScores) (value config.Figure, weight int)) config.Figure {
 		var sum, total config.Figure
 		for _, part := range parts {

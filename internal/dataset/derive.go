@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/kernels"
@@ -20,7 +19,6 @@ func (t *Training) Subset(rows []int32) *Training {
 		Scored: array.Gather(t.Scored, rows),
 		spec:   t.spec, source: array.Gather(t.SourceRows(), rows), lowest: t.lowest,
 	}
-	subset.sites = sync.OnceValue(func() Sites { return findSites(subset.Data, subset.spec) })
 	return subset
 }
 

@@ -37,6 +37,9 @@ func (t *Training) LatticeQueries(l Lattice, o config.Options) (*Queries, error)
 	if err != nil {
 		return nil, err
 	}
+	q.weights = t.spec.Weights
+	fixed = append(fixed, l.Fixed.among(t.spec.OptionalInputs())...)
+	listed = append(listed, l.Cells.among(t.spec.OptionalInputs())...)
 	if q.fixed, err = takeRows(l.Fixed, fixed, 1); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/solver"
+	"gonum.org/v1/gonum/stat"
 )
 
 // Part is the targets that share their rows and weights, and so their windows.
@@ -123,6 +124,14 @@ func (p *Part) Weight(row int32) float64 {
 		weight *= p.Robust[row]
 	}
 	return weight
+}
+
+// MeanWeight returns the mean of the case weights.
+func (p *Part) MeanWeight() float64 {
+	if p.Base.Weights == nil {
+		return 1
+	}
+	return stat.Mean(p.Base.Weights, nil)
 }
 
 // PartsLike returns the parts with the robust weights of others, which come from

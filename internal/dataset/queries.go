@@ -19,15 +19,17 @@ type Queries struct {
 	listed, fixed Table
 	// axes are a lattice's two columns.
 	axes map[string]solver.Column
+	// weights names the column of case weights, which the queries may lack.
+	weights string
 }
 
 // Queries checks and encodes a table of queries.
 func (t *Training) Queries(table Table, o config.Options) (*Queries, error) {
-	listed, count, err := table.Take(t.spec.Inputs())
+	listed, count, err := table.TakeQueries(t.spec)
 	if err != nil {
 		return nil, err
 	}
-	q := &Queries{Batch: solver.Batch{Len: count}, listed: listed}
+	q := &Queries{Batch: solver.Batch{Len: count}, listed: listed, weights: t.spec.Weights}
 	t.encode(q, o)
 	return q, nil
 }
@@ -115,6 +117,9 @@ func (q *Queries) Column(name string) Column {
 	return q.listed[name]
 }
 
+// CaseWeights returns the queries' own, or nil if they have none.
+func (q *Queries) CaseWeights() []float64 { return q.Column(q.weights).Numbers }
+
 // Encode returns what a context's space measures between.
 func (q *Queries) Encode(space kernels.Space, names []string) (values []solver.Column) {
 	encoder, encodes := space.(kernels.Encoder)
@@ -140,7 +145,7 @@ func (q *Queries) Encode(space kernels.Space, names []string) (values []solver.C
 
 // Pick returns the given queries, in that order, as a plain list.
 func (q *Queries) Pick(queries []int32) *Queries {
-	picked := &Queries{Batch: *q.Batch.Pick(queries), listed: q.listed.Gather(queries)}
+	picked := &Queries{Batch: *q.Batch.Pick(queries), listed: q.listed.Gather(queries), weights: q.weights}
 	for name, column := range q.fixed {
 		picked.listed[name] = Column{Numbers: slices.Repeat(column.Numbers, len(queries)), Labels: slices.Repeat(column.Labels, len(queries))}
 	}

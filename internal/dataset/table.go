@@ -53,6 +53,15 @@ func (t Table) Take(inputs []config.Input) (taken Table, rows int, err error) {
 	return taken, rows, nil
 }
 
+// TakeQueries is Take, for a spec's inputs and those of its optional ones that the table has.
+func (t Table) TakeQueries(spec config.Spec) (taken Table, rows int, err error) {
+	return t.Take(append(spec.Inputs(), t.among(spec.OptionalInputs())...))
+}
+
+func (t Table) among(inputs []config.Input) []config.Input {
+	return slices.DeleteFunc(inputs, func(input config.Input) bool { return t[input.Name].Numbers == nil })
+}
+
 // labelsOf lets numeric codes serve as labels.
 func labelsOf(column Column) []string {
 	if column.Labels != nil {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
@@ -46,7 +45,6 @@ type Training struct {
 	source []int32
 	// lowest is each target's natural floor, less its rounding, or else −∞.
 	lowest []float64
-	sites  func() Sites
 }
 
 // LeftOut counts the rows that were left out of a fit for one reason.
@@ -130,7 +128,6 @@ func trainingOn(data Table, rows int, spec config.Spec) (*Training, error) {
 		Rows: rows, Data: data, spec: spec,
 		Features: data.Numbers(spec.Features), Targets: data.Numbers(spec.Targets), Weights: data[spec.Weights].Numbers,
 	}
-	t.sites = sync.OnceValue(func() Sites { return findSites(data, spec) })
 	for i, values := range t.Targets {
 		lowest, highest := math.Inf(1), math.Inf(-1)
 		for _, value := range values {

@@ -127,6 +127,20 @@ func checkRidge(s config.Spec) error {
 	return nil
 }
 
+func checkNugget(s config.Spec) error {
+	if nugget := config.ValueOr(s.Nugget, 0); !(0 <= nugget && nugget < 1) {
+		return setting.Errorf("nugget is %g: give a share of the variance, from 0 up to but not including 1", nugget)
+	}
+	return nil
+}
+
+func checkTime(s config.Spec) error {
+	if s.Time != "" && !slices.ContainsFunc(s.Inputs(), func(in config.Input) bool { return in.Name == s.Time && in.Number }) {
+		return setting.Errorf("the time %q is not among the inputs: name it as a feature too", s.Time)
+	}
+	return nil
+}
+
 func checkGuard(s config.Spec) error {
 	if s.Guard != nil && !(*s.Guard > 0) {
 		return setting.Errorf("guard is %g: give a positive number, or switch it off", *s.Guard)

@@ -32,8 +32,10 @@ type Fitted interface {
 	Spec() config.Spec
 	// Outputs lists what its predictions can carry.
 	Outputs() []Output
-	// Summarize scores the fit. It fills in only Scoring and Targets.
-	Summarize(ctx context.Context, o config.Options) (Summary, error)
+	// HoldOut predicts the cases of each part's plan. Package calibrate turns
+	// those into the summary's errors, and into standard errors and intervals.
+	HoldOut(ctx context.Context, o config.Options) ([]Trial, error)
+	Describe(ctx context.Context, o config.Options) (Description, error)
 	// Open prepares for queries. The options ask only for Outputs.
 	Open(ctx context.Context, o PredictOptions) (Evaluator, error)
 	Explain(ctx context.Context, q *dataset.Queries, o config.Options) ([]NamedColumn, error)

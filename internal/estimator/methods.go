@@ -32,7 +32,7 @@ func (all Methods) Of(spec config.Spec) (Method, error) {
 
 func impliesLocal(spec config.Spec) bool {
 	return slices.ContainsFunc(Settings, func(s Setting) bool { return s.ImpliesLocal && s.Text(spec) != "" }) ||
-		slices.ContainsFunc(spec.Contexts, func(c config.Context) bool { return c.Kernel != "" })
+		slices.ContainsFunc(spec.Contexts, func(c config.Context) bool { return c.Kernel != "" || c.Learned() })
 }
 
 func (m Method) takes(group Group) bool { return m.Takes&group == group }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/gap"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -25,6 +26,14 @@ const (
 	Interval         Output = "interval"    // lower, upper
 	R2               Output = "r2"          // r2
 	Responsibilities Output = "regimes"     // regime_1, regime_2
+	Gap              Output = "gap"         // gap
+)
+
+// An estimator gives these in place of SE and GradientSE: the variances that its
+// own model implies, in the units of its HeldOut.Noise.
+const (
+	Variance      Output = "variance"
+	SlopeVariance Output = "slope_variance"
 )
 
 // DefaultLevel is the share of observations that an interval should cover.
@@ -77,6 +86,8 @@ type Estimate struct {
 	Status []solver.Status
 	// Outputs has the series of each output that was asked for.
 	Outputs map[Output][]Series
+	// Gaps is nil, unless the estimator had to measure them.
+	Gaps []gap.Gap
 }
 
 // Add appends a series to an output.

@@ -1,9 +1,6 @@
 package estimator
 
 import (
-	"math"
-
-	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/score"
@@ -17,6 +14,10 @@ type Summary struct {
 	// Scoring says which rows were held out for the targets' errors.
 	Scoring string          `json:"scoring"`
 	Targets []TargetSummary `json:"targets"`
+	// GapUnit says what gaps are measured in.
+	GapUnit string `json:"gap_unit,omitempty"`
+	// Members describes those of a blend.
+	Members []MemberSummary `json:"members,omitempty"`
 }
 
 // TargetSummary says how well one target was fitted. The errors are held-out
@@ -25,10 +26,20 @@ type TargetSummary struct {
 	Name string `json:"name"`
 	// Rows counts the rows that have this target.
 	Rows int `json:"rows"`
+	// Errors are a map's: at the gaps found within the data's extent, whose median is Gap.
 	score.Errors
+	Gap config.Figure `json:"gap"`
+	// Near has the errors next to the data, at a median gap of NearGap.
+	Near    score.Errors  `json:"near"`
+	NearGap config.Figure `json:"near_gap"`
+	// FarGap is the largest gap at which errors were measured. Queries past it are Far.
+	FarGap config.Figure `json:"far_gap"`
+	// Suspects has the first of SuspectCount values that look wrong. They are
+	// fitted, but have no say in the settings or the intervals.
+	Suspects     []Suspect `json:"suspects,omitempty"`
+	SuspectCount int       `json:"suspect_count,omitempty"`
 	// DegreesOfFreedom is the sum of each row's equivalent weight on itself.
-	// It and AICc are on the scale of the fit, and are estimated from a sample
-	// of rows if Sampled is set.
+	// It and AICc are estimated from a sample of rows if Sampled is set.
 	DegreesOfFreedom config.Figure `json:"degrees_of_freedom"`
 	AICc             config.Figure `json:"aicc"`
 	Sampled          bool          `json:"sampled,omitempty"`
@@ -36,17 +47,25 @@ type TargetSummary struct {
 	BelowObserved int `json:"below_observed"`
 }
 
-// ScoreTarget summarizes held-out predictions of one target at some training
-// rows. It undoes their transform in place, and leaves DegreesOfFreedom and AICc missing.
-func ScoreTarget(t *dataset.Training, spec config.Spec, target int, rows []int32, predicted []float64) TargetSummary {
-	name := spec.Targets[target]
-	spec.Restore(predicted)
-	return TargetSummary{
-		Name: name, Rows: len(t.RowsWith(target)),
-		Errors:           score.Compare(array.Gather(t.Data[name].Numbers, rows), predicted),
-		DegreesOfFreedom: config.Figure(math.NaN()), AICc: config.Figure(math.NaN()),
-		BelowObserved: t.CountBelow(target, predicted),
-	}
+// Suspect is a value far from those around it.
+type Suspect struct {
+	// Row counts the rows of the caller's table from 1.
+	Row   int     `json:"row"`
+	Value float64 `json:"value"`
+}
+
+// Cases is one target's held-out predictions, in its own units. A row may come
+// more than once, at different gaps.
+type Cases struct {
+	Target string
+	// Rows counts the model's own rows from 0.
+	Rows []int
+	// Near marks the cases behind the summary's Near errors. Weights is what each
+	// counts for in its errors at a map's gaps.
+	Near    []bool
+	Weights []float64
+	// Observed is missing for a row that robust weights have all but dropped.
+	Gaps, Observed, Predicted, Lower, Upper []float64
 }
 
 // Curve is the held-out error as one setting moves and the others stay.

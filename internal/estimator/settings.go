@@ -22,6 +22,8 @@ const (
 	WindowSize
 	// Polynomial is the local polynomial's own.
 	Polynomial
+	// Covariance is kriging's own.
+	Covariance
 	// Mixture is the regimes estimator's own.
 	Mixture
 )
@@ -114,6 +116,23 @@ var Settings = []Setting{
 		Bind: func(s *spec) binding { return setting.NumberOrOff(&s.Guard) }, Check: checkGuard,
 	},
 	{
+		Name: "unshrunk-slopes", Usage: "take derivatives from a fit with no ridge, as a tuned model does", Group: Polynomial, ImpliesLocal: true,
+		Bind: func(s *spec) binding { return setting.Switch(&s.UnshrunkSlopes) },
+	},
+	{
+		Name: "correlation", Usage: "kriging estimator: correlation `NAME`: exponential, matern32, matern52", Group: Covariance,
+		Instead: "name that estimator, or leave it out",
+		Bind:    func(s *spec) binding { return setting.Word(&s.Correlation) },
+		Check: func(s spec) error {
+			return setting.CheckChoice("correlation", s.Correlation, config.Matern12, config.Matern32, config.Matern52)
+		},
+	},
+	{
+		Name: "nugget", Usage: "kriging estimator: the `SHARE` of the variance that is noise", Group: Covariance,
+		Instead: "name that estimator, or leave it out",
+		Bind:    func(s *spec) binding { return setting.OptionalNumber(&s.Nugget) }, Check: checkNugget,
+	},
+	{
 		Name: "robust", Usage: "weigh down outliers by `NAME`: bisquare, density", Group: Neighborhood,
 		Bind: func(s *spec) binding { return setting.Word(&s.Robust) },
 		Check: func(s spec) error {
@@ -162,12 +181,16 @@ var Settings = []Setting{
 		Bind: func(s *spec) binding { return setting.Column(&s.Validation.Rolling) },
 	},
 	{
-		Name: "leave-one-out", Usage: "hold out one row at a time, even when sites repeat",
+		Name: "time", Usage: "measure the errors of forecasts along the input `COL`",
+		Bind: func(s *spec) binding { return setting.Column(&s.Time) }, Check: checkTime,
+	},
+	{
+		Name: "leave-one-out", Usage: "hold out single rows only, and no blocks",
 		Bind: func(s *spec) binding { return setting.Switch(&s.Validation.ByRow) },
 	},
 
 	{
-		Name: "estimator", Usage: "fit by `NAME`: local (default), regimes",
+		Name: "estimator", Usage: "fit by `NAME`: blend (default), kriging, local, regimes",
 		Bind: func(s *spec) binding { return setting.Word(&s.Estimator) },
 	},
 	{

@@ -5,17 +5,15 @@ import (
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
-	"github.com/gclpr/gclpr/internal/dataset"
 )
 
-// Folds is the partition, with single rows, sites and blocks dealt into folds.
-func Folds(t *dataset.Training, spec config.Spec) (Partition, error) {
-	p, err := Of(t, spec)
-	if v := spec.Validation; err != nil || v.Folds > 0 || v.Column != "" || p.Rolling {
-		return p, err
+// Folds deals single rows and blocks into folds. Groups that the spec made folds of stay as they are.
+func (p Partition) Folds(spec config.Spec) (Partition, error) {
+	if v := spec.Validation; v.Folds > 0 || v.Column != "" || p.Rolling {
+		return p, nil
 	}
 	if p.Count < 2 {
-		return p, fmt.Errorf("cross-validation needs at least 2 rows, and the data has %d", t.Rows)
+		return p, fmt.Errorf("cross-validation needs at least 2 rows, and the data has %d", p.Count)
 	}
 	return p.Dealt(min(config.DefaultFolds, p.Count), spec.Seed), nil
 }

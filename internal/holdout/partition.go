@@ -1,4 +1,5 @@
-// Package holdout says which rows are held out together.
+// Package holdout says which rows are held out together: in folds, for whole new
+// fits, or case by case, for fits whose windows can pass over them.
 package holdout
 
 import (
@@ -12,7 +13,6 @@ import (
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/kernels"
-	"github.com/gclpr/gclpr/solver"
 )
 
 // Partition sorts the training rows into groups that are held out together.
@@ -22,6 +22,8 @@ type Partition struct {
 	Count  int
 	// Rolling holds out all later groups too, and never scores group 0.
 	Rolling bool
+	// InBlock, if not nil, marks the rows that Mixed left in whole blocks.
+	InBlock []bool
 }
 
 // Of applies the spec's validation to the rows.
@@ -39,10 +41,6 @@ func Of(t *dataset.Training, spec config.Spec) (Partition, error) {
 			return p, err
 		}
 		p = numbered(fmt.Sprintf("blocks of %g", v.BlockSize), blocks)
-	case v.Folds == 0 && !v.ByRow:
-		if t.Sites().Repeat() {
-			p = Partition{Name: "whole sites", Groups: t.Sites().Groups, Count: t.Sites().Count}
-		}
 	}
 	if v != (config.Validation{}) && p.Count < max(2, v.Folds) {
 		groups := p.Name
@@ -72,7 +70,7 @@ func (p Partition) Dealt(folds int, seed uint64) Partition {
 	if p.Groups == nil {
 		return Partition{Name: fmt.Sprintf("%d random folds", folds), Groups: foldOf, Count: folds}
 	}
-	return Partition{Name: fmt.Sprintf("%d folds of %s", folds, p.Name), Groups: array.Gather(foldOf, p.Groups), Count: folds}
+	return Partition{Name: fmt.Sprintf("%d folds of %s", folds, p.Name), Groups: array.Gather(foldOf, p.Groups), Count: folds, InBlock: p.InBlock}
 }
 
 func rollingPartition(v config.Validation, times []float64) (Partition, error) {
@@ -123,17 +121,4 @@ func (p Partition) Scorable(rows []int32, among []bool) []int32 {
 	return array.Where(len(rows), func(i int) bool {
 		return (!p.Rolling || p.Groups[i] > 0) && (among == nil || among[rows[i]])
 	})
-}
-
-// HoldOut returns the problem with these groups, and queries at the given rows
-// that cannot see their own group.
-func (p Partition) HoldOut(problem solver.Problem, rows []int32) (*solver.Problem, *solver.Batch) {
-	problem.Groups = p.Groups
-	batch := problem.LeavingOut(rows)
-	if p.Rolling {
-		for i := range batch.Exclude {
-			batch.Exclude[i].End = math.MaxInt32
-		}
-	}
-	return &problem, batch
 }

@@ -4,7 +4,6 @@ package printout
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -16,39 +15,6 @@ import (
 
 // mostRows bounds a printed table; the JSON forms have every row.
 const mostRows = 20
-
-// Fit describes a model. Its settings are a line of flags.
-func Fit(spec gclpr.Spec, summary gclpr.Summary, settings string) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Used %s%s.\n", count(summary.Rows, "row", "rows"), leftOut("; left out ", summary.LeftOut))
-	fmt.Fprintf(&out, "Settings: %s\n", settings)
-	fmt.Fprintf(&out, "Scored by %s:\n", console.OneLine(summary.Scoring))
-	rows := [][]string{{"target", "rows", "rmse", "mae", "r2", "unpredicted", "df", "aicc"}}
-	below, sampled := 0, false
-	for _, t := range summary.Targets {
-		rows = append(rows, []string{
-			t.Name, strconv.Itoa(t.Rows), figure(t.RMSE), figure(t.MAE), figure(t.R2), strconv.Itoa(t.Unpredicted),
-			figure(t.DegreesOfFreedom), figure(t.AICc),
-		})
-		below, sampled = below+t.BelowObserved, sampled || t.Sampled
-	}
-	if !slices.ContainsFunc(summary.Targets, func(t gclpr.TargetSummary) bool { return !math.IsNaN(float64(t.DegreesOfFreedom)) }) {
-		for i, row := range rows {
-			rows[i] = row[:len(row)-2]
-		}
-	}
-	writeTable(&out, shortened(rows))
-	if sampled {
-		out.WriteString("These figures are estimated from a sample of the rows.\n")
-	}
-	if spec.Transform != "" {
-		fmt.Fprintf(&out, "Predictions undo the %s transform, so they estimate the median, not the mean.\n", spec.Transform)
-	}
-	if below > 0 {
-		fmt.Fprintln(&out, belowObserved(count(below, "held-out prediction is", "held-out predictions are")))
-	}
-	return out.String()
-}
 
 // Scores describes a cross-validation.
 func Scores(scores *gclpr.Scores, level float64) string {
@@ -81,13 +47,14 @@ func Scores(scores *gclpr.Scores, level float64) string {
 		out.WriteString("\n")
 		writeTable(&out, shortened(targets))
 	}
-	fmt.Fprintf(&out, "Errors are means over folds. Coverage is the share of rows inside their %.6g%% interval.\n", 100*level)
+	fmt.Fprintf(&out, "The last line pools the rows of all folds. Coverage is the share of rows inside their %.6g%% interval.\n", 100*level)
 	return out.String()
 }
 
 var statusMeanings = map[gclpr.Status]string{
 	gclpr.Reduced: "a term was dropped",
 	gclpr.Guarded: "pulled in, far outside the data",
+	gclpr.Far:     "further from the data than any error was measured",
 	gclpr.Empty:   "no value: no data in the window",
 	gclpr.Missing: "no value: an input is missing",
 }

@@ -17,24 +17,34 @@ type Errors struct {
 }
 
 // Compare passes over rows with no observation.
-func Compare(observed, predicted []float64) Errors {
+func Compare(observed, predicted []float64) Errors { return CompareWeighted(observed, predicted, nil) }
+
+// CompareWeighted also passes over rows of weight 0. Nil weights stand for ones.
+func CompareWeighted(observed, predicted, weights []float64) Errors {
 	var e Errors
-	var squared, absolute, mean, spread float64
+	var total, squared, absolute, mean, spread float64
 	for row, y := range observed {
+		weight := 1.0
+		if weights != nil {
+			weight = weights[row]
+		}
 		switch miss := predicted[row] - y; {
-		case math.IsNaN(y):
+		case math.IsNaN(y) || weight == 0:
 		case math.IsNaN(miss):
 			e.Unpredicted++
 		default:
 			e.Scored++
-			squared, absolute = squared+miss*miss, absolute+math.Abs(miss)
+			total += weight
+			squared += weight * miss * miss
+			absolute += weight * math.Abs(miss)
 			step := y - mean
-			mean += step / float64(e.Scored)
-			spread += step * (y - mean)
+			mean += step * (weight / total)
+			spread += weight * step * (y - mean)
 		}
 	}
-	e.RMSE, e.MAE = config.Figure(math.Sqrt(squared/float64(e.Scored))), config.Figure(absolute/float64(e.Scored))
-	if e.R2 = config.Figure(math.NaN()); spread > 0 {
+	e.RMSE, e.MAE = config.Figure(math.Sqrt(squared/total)), config.Figure(absolute/total)
+	e.R2 = config.Figure(math.NaN())
+	if spread > 0 {
 		e.R2 = config.Figure(1 - squared/spread)
 	}
 	return e

@@ -31,6 +31,8 @@ func (r *Reader) bind(wants []Want) error {
 		case matches == nil && want.Pattern && cell.IsPattern(want.Name):
 			patterns = append(patterns, want)
 			continue
+		case matches == nil && want.Optional:
+			continue
 		case matches == nil:
 			return noColumn(r.Name(), want, r.names)
 		case len(matches) > 1:

@@ -35,6 +35,8 @@ type Want struct {
 	Or            []string // other names that the file may use
 	Number, Label bool
 	Otherwise     string // what to do if the file lacks it
+	// Optional lets the file lack the column, which is then not read.
+	Optional bool
 	// Pattern lets a Name that the file lacks stand, by its wildcards, for all the
 	// columns that fit it and that no other Want names.
 	Pattern bool

@@ -6,12 +6,13 @@ import (
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/labels"
 	"github.com/gclpr/gclpr/internal/table"
+	"github.com/gclpr/gclpr/solver"
 )
 
 // Counts says how the predictions turned out.
 type Counts struct {
 	Queries       int
-	ByStatus      [gclpr.Missing + 1]int // over all targets
+	ByStatus      [solver.Statuses]int // over all targets
 	BelowObserved int
 	BlankRows     int // skipped, between queries
 	EndsInTotals  bool

@@ -30,7 +30,12 @@ func (j Job) open(ctx context.Context, values int) (*table.Reader, error) {
 	spec, queries := j.Model.Spec(), j.Queries
 	queries.Reading.Like = map[string]string{} // never nil, which would mean training data
 	maps.Copy(queries.Reading.Like, spec.Metadata)
-	return table.Open(ctx, queries.Path, queries.wants(spec, spec.Inputs()), values, queries.options(spec))
+	wants := queries.wants(spec, spec.Inputs())
+	for _, want := range queries.wants(spec, spec.OptionalInputs()) {
+		want.Optional = true
+		wants = append(wants, want)
+	}
+	return table.Open(ctx, queries.Path, wants, values, queries.options(spec))
 }
 
 // Predict streams the queries to the output, with their results added.

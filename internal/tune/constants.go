@@ -16,9 +16,6 @@ const (
 	// raceWork decides what is cheap: it bounds scored rows times neighbours
 	// times numbers a neighbour.
 	raceWork = 1 << 23
-	// pooledRows is the seeded pool that scored rows are drawn from. It is scored
-	// whole just once, and leaves a choice even for mostScoredRows.
-	pooledRows = 32000
 	// chanceFloor, a share of the mean error, keeps easy rows in the draw, since
 	// another candidate may find them hard.
 	chanceFloor = 0.5
@@ -39,8 +36,8 @@ const (
 	// convincing is the standard errors that a candidate must gain, since
 	// smaller gains are mostly luck.
 	convincing = 0.5
-	// negligibleLoss, a share of the null loss, is only rounding.
-	negligibleLoss = 1e-20
+	// NegligibleLoss, a share of the null loss, is only rounding.
+	NegligibleLoss = 1e-20
 )
 
 // The bounds of the search.
@@ -49,6 +46,8 @@ const (
 	// already selects almost exactly, and past the largest it is switched off.
 	smallestScaleShare = 1.0 / 4096
 	largestScaleShare  = 64
+	// MostNugget is the largest share of the variance that three digits can tell from all of it.
+	MostNugget = 0.999
 	// mostNeighbors bounds the cost of a prediction.
 	mostNeighbors = 1 << 14
 	// scannedNeighbors ends the first ladder of windows. Wider ones are costly,
@@ -96,4 +95,23 @@ var (
 	scaleSteps = []float64{4, 2, 2, math.Sqrt2}
 	// curveSteps are the multiples of a setting that its curve shows.
 	curveSteps = []float64{1.0 / 8, 1.0 / 4, 1.0 / 2, 1, 2, 4, 8}
+)
+
+// How kriging and the blend are tuned.
+const (
+	// LikelihoodTerms rows give each scale that matters to about a tenth, and a
+	// prediction is far less sensitive than that.
+	LikelihoodTerms = 2000
+	// WorthItsCost is the share of the loss that a further member, or twice the
+	// neighbours, must save: each can double the time of a map.
+	WorthItsCost = 0.004
+	// MostBlendedNeighbors bounds a blend's local polynomial. Cell means give wider windows for less.
+	MostBlendedNeighbors = 512
+)
+
+var (
+	// KrigingNeighbors double, and cost eight times as much each time.
+	KrigingNeighbors = []int{24, 48, 96}
+	// FactorSteps are the multiples of its spread tried for a factor's scale in kriging, from off downward.
+	FactorSteps = []float64{math.Inf(1), 4, 1, 1.0 / 4, 1.0 / 16}
 )

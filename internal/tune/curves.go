@@ -1,13 +1,13 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
-	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -15,8 +15,9 @@ import (
 // Curves moves each of the chosen settings in turn, and traces the held-out error.
 func Curves(ctx context.Context, job Job, chosen Settings) ([]estimator.Curve, error) {
 	var err error
-	largest := job.Parts[dataset.Largest(job.Parts)]
-	scorer := newScorer(ctx, job, job.scoredParts())
+	largest := job.largest()
+	scorer := newScorer(ctx, job)
+	defer scorer.close()
 	var curves []estimator.Curve
 	trace := func(name string, at float64, values []float64, set func(s *Settings, value float64)) {
 		curve := estimator.Curve{Setting: name, Chosen: at, Values: slices.Compact(array.Sorted(append(values, at)))}
@@ -37,15 +38,21 @@ func Curves(ctx context.Context, job Job, chosen Settings) ([]estimator.Curve, e
 	if k := float64(chosen.Neighbors); k > 0 {
 		values := multiples(k, curveSteps)
 		for i := range values {
-			values[i] = min(math.Ceil(values[i]), float64(len(largest.Rows)))
+			values[i] = min(math.Ceil(values[i]), float64(len(largest.Rows)), float64(cmp.Or(job.MostNeighbors, len(largest.Rows))))
 		}
 		trace("neighbors", k, values, func(s *Settings, value float64) { s.Neighbors = int(value) })
 	} else {
 		trace("bandwidth", chosen.Bandwidth, multiples(chosen.Bandwidth, curveSteps), func(s *Settings, value float64) { s.Bandwidth = value })
 	}
-	trace("ridge", chosen.Ridge, slices.Clone(ridgeLadder), func(s *Settings, value float64) { s.Ridge = value })
+	if chosen.Kriging() {
+		share := Tidy(chosen.Nugget / (1 + chosen.Nugget))
+		shares := slices.DeleteFunc(multiples(share, curveSteps), func(value float64) bool { return value >= 1 })
+		trace("nugget", min(share, MostNugget), shares, func(s *Settings, value float64) { s.Nugget = value / (1 - value) })
+	} else {
+		trace("ridge", chosen.Ridge, slices.Clone(ridgeLadder), func(s *Settings, value float64) { s.Ridge = value })
+	}
 	for place, scale := range chosen.Scales {
-		if place < len(job.Spec.Features) && job.Spec.Metric == config.Mahalanobis {
+		if place < len(job.Spec.Features) && job.Spec.Metric == config.Mahalanobis || job.Traced != nil && !job.Traced(place) {
 			continue
 		}
 		middle := scale

@@ -3,13 +3,12 @@ package tune
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gclpr/gclpr/internal/array"
-	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/holdout"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -18,13 +17,16 @@ type scorer struct {
 	ctx     context.Context
 	backend solver.Backend
 	samples []*scoredPart
+	// engines has an index of each sample at these scales, for the next race that has them.
+	engines []solver.Engine
+	scales  []float64
 }
 
-// newScorer scores some of the job's parts, on the rows that may be scored.
-func newScorer(ctx context.Context, job Job, parts []*dataset.Part) *scorer {
+// newScorer scores a seeded sample of the job's targets.
+func newScorer(ctx context.Context, job Job) *scorer {
 	s := &scorer{ctx: ctx, backend: job.Backend}
-	for _, p := range parts {
-		s.samples = append(s.samples, newScoredPart(p, job.Loss, job.HeldOut, job.Spec.Seed, job.Scored))
+	for _, p := range holdout.Sample(job.Plans, ScoredTargets, job.Spec.Seed) {
+		s.samples = append(s.samples, newScoredPart(p, job.Loss))
 	}
 	s.drawEvenly(ScoredRows)
 	return s
@@ -38,11 +40,14 @@ func (s *scorer) drawEvenly(rows int) {
 
 // drawHardRows scores each whole pool once, to learn where the errors are.
 func (s *scorer) drawHardRows(rows int, at Settings) error {
-	for _, p := range s.samples {
+	if err := s.open(at.Scales); err != nil {
+		return err
+	}
+	for i, p := range s.samples {
 		var pilot Losses
 		if len(p.pool) > rows {
-			p.draw(pooledRows, nil)
-			alone := scorer{s.ctx, s.backend, []*scoredPart{p}}
+			p.draw(len(p.pool), nil)
+			alone := scorer{s.ctx, s.backend, s.samples[i : i+1], s.engines[i : i+1], s.scales}
 			all, err := alone.race(at.Scales, []solver.Smoother{at.Smoother}, nil)
 			if err != nil {
 				return err
@@ -54,22 +59,43 @@ func (s *scorer) drawHardRows(rows int, at Settings) error {
 	return nil
 }
 
+func (s *scorer) open(scales []float64) error {
+	if s.engines != nil && slices.Equal(scales, s.scales) {
+		return nil
+	}
+	s.close()
+	s.scales = slices.Clone(scales)
+	for _, p := range s.samples {
+		problem := p.Problem(s.scales)
+		problem.Groups = p.Groups[0]
+		engine, err := s.backend.Open(problem)
+		if err != nil {
+			s.close()
+			return err
+		}
+		s.engines = append(s.engines, engine)
+	}
+	return nil
+}
+
+func (s *scorer) close() {
+	for _, engine := range s.engines {
+		_ = engine.Close() // its results have been used, or its error reported
+	}
+	s.engines = nil
+}
+
 // race scores smoothers that share their scales, and so their search. If there
 // is a leader, those that clearly trail it are not scored to the end.
 func (s *scorer) race(scales []float64, smoothers []solver.Smoother, leader Losses) (all []Losses, err error) {
-	engines := make([]solver.Engine, len(s.samples))
-	for i, p := range s.samples {
-		problem, _ := p.heldOut.HoldOut(*p.Problem(scales), nil)
-		if engines[i], err = s.backend.Open(problem); err != nil {
-			return nil, err
-		}
-		defer func() { err = errors.Join(err, engines[i].Close()) }()
+	if err := s.open(scales); err != nil {
+		return nil, err
 	}
 	all = make([]Losses, len(smoothers))
 	running := array.Sequence(0, len(smoothers))
 	for stage := 0; stage < len(s.samples[0].stages) && len(running) > 0; stage++ {
 		for i, p := range s.samples {
-			results, err := engines[i].Solve(s.ctx, p.stages[stage].batch, 0, array.Gather(smoothers, running)...)
+			results, err := s.engines[i].Solve(s.ctx, p.stages[stage].batch, 0, array.Gather(smoothers, running)...)
 			if err != nil {
 				return nil, err
 			}

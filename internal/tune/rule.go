@@ -32,7 +32,7 @@ type Rule struct {
 
 // Winner returns the candidate with the largest margin
 //
-//	gain − convincing·se − SmallestGain·Σbest − negligibleLoss·total
+//	gain − convincing·se − SmallestGain·Σbest − NegligibleLoss·total
 //
 // if that is positive, and otherwise -1. The total is what the null losses add
 // up to. With no best yet, the first candidate wins.
@@ -41,7 +41,7 @@ func (r Rule) Winner(best Losses, total float64, candidates ...Losses) int {
 		return 0
 	}
 	winner := -1
-	largest := r.SmallestGain*best.Sum() + negligibleLoss*total
+	largest := r.SmallestGain*best.Sum() + NegligibleLoss*total
 	for i, candidate := range candidates {
 		gain, standardError := candidate.GainOver(best)
 		if margin := gain - convincing*standardError; margin > largest {

@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/internal/array"
-	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/holdout"
 	"github.com/gclpr/gclpr/internal/score"
 	"github.com/gclpr/gclpr/solver"
@@ -16,11 +15,12 @@ import (
 
 // scoredPart is the held-out queries of one part.
 type scoredPart struct {
-	*dataset.Part
-	loss    score.Loss
-	heldOut holdout.Partition
-	pool    []int32 // in random order
-	stages  []stage
+	*holdout.Plan
+	loss score.Loss
+	// pool has the cases that count, in a random order, and shares how much each does.
+	pool   []holdout.Case
+	shares []float64
+	stages []stage
 	// These have an entry a target.
 	lowest, highest, unit []float64
 }
@@ -31,10 +31,12 @@ type stage struct {
 	weights []float64
 }
 
-// newScoredPart pools the training rows that are marked, or any if among is nil.
-func newScoredPart(p *dataset.Part, loss score.Loss, heldOut holdout.Partition, seed uint64, among []bool) *scoredPart {
-	scored := &scoredPart{Part: p, loss: loss, heldOut: heldOut.Restrict(p.Rows)}
-	scored.pool = array.Sample(scored.heldOut.Scorable(p.Rows, among), pooledRows, seed)
+func newScoredPart(p *holdout.Plan, loss score.Loss) *scoredPart {
+	scored := &scoredPart{Plan: p, loss: loss}
+	weights := p.TuningWeights()
+	counted := array.Where(len(weights), func(i int) bool { return weights[i] > 0 })
+	scored.pool, scored.shares = array.Gather(p.Cases, counted), array.Gather(weights, counted)
+	floats.Scale(float64(len(counted)), scored.shares)
 	for _, target := range p.Base.Targets {
 		scored.lowest = append(scored.lowest, floats.Min(target))
 		scored.highest = append(scored.highest, floats.Max(target))
@@ -47,29 +49,28 @@ func newScoredPart(p *dataset.Part, loss score.Loss, heldOut holdout.Partition, 
 // pool's losses, it favours rows with large errors, where candidates differ
 // most. A row counts by the inverse of its chance, so sums stay unbiased.
 func (p *scoredPart) draw(count int, pilot Losses) {
-	chances := slices.Repeat([]float64{1}, len(p.pool))
+	chances := slices.Clone(p.shares)
 	if pilot.Sum() > 0 {
 		for i, loss := range pilot {
-			chances[i] = math.Sqrt(loss)
+			chances[i] = math.Sqrt(loss * p.shares[i])
 		}
-		floats.AddConst(chanceFloor*stat.Mean(chances, nil), chances)
+		floats.AddScaled(chances, chanceFloor*stat.Mean(chances, nil), p.shares)
 	}
 	scaleChances(chances, count)
-	var rows []int32
+	var cases []holdout.Case
 	var weights []float64
 	reached := 0.5
 	for i, chance := range chances {
 		reached += chance
 		if reached >= 1 {
 			reached--
-			rows, weights = append(rows, p.pool[i]), append(weights, p.Weight(p.pool[i])/chance)
+			cases, weights = append(cases, p.pool[i]), append(weights, p.shares[i]*p.Weight(p.pool[i].Row)/chance)
 		}
 	}
 	p.stages = nil
 	for first, end := 0, firstStage; first < count; first, end = end, 2*end {
-		from, to := min(first, len(rows)), min(end, len(rows))
-		_, batch := p.heldOut.HoldOut(p.Base, rows[from:to])
-		p.stages = append(p.stages, stage{batch, weights[from:to]})
+		from, to := min(first, len(cases)), min(end, len(cases))
+		p.stages = append(p.stages, stage{holdout.Batch(&p.Base, cases[from:to]), weights[from:to]})
 	}
 }
 

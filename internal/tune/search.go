@@ -1,11 +1,11 @@
 package tune
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
 	"github.com/gclpr/gclpr/internal/config"
-	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -17,6 +17,7 @@ type search struct {
 	open    []int     // the scales to tune
 	spreads []float64 // where the scales start
 	rows    int       // in the largest part
+	widest  int       // the most neighbours
 
 	best   Settings
 	losses Losses
@@ -25,11 +26,12 @@ type search struct {
 
 func newSearch(job Job, scorer *scorer) *search {
 	spec := job.Spec
-	largest := job.Parts[dataset.Largest(job.Parts)]
+	largest := job.largest()
 	plain := Plain(spec, largest)
 	s := &search{
 		spec: spec, scorer: scorer, options: job.Options, open: spec.OpenScales(),
 		spreads: slices.Clone(plain.Scales), rows: len(largest.Rows), best: plain,
+		widest: min(len(largest.Rows), cmp.Or(job.MostNeighbors, mostNeighbors)),
 	}
 	for _, place := range s.open {
 		if spec.Bandwidth > 0 && spec.Joined(place) { // the window reaches the bandwidth times the scale

@@ -31,6 +31,23 @@ func Plain(spec config.Spec, p *dataset.Part) Settings {
 	return s
 }
 
+// Unshrunk returns a smoother whose derivatives up to some order are unbiased: it has
+// no ridge, at least that degree, and then a window no smaller than a plain one.
+func Unshrunk(s solver.Smoother, features, order int) solver.Smoother {
+	if s.Ridge == 0 && s.Degree >= order {
+		return s
+	}
+	s.Ridge = 0
+	s.Degree = max(s.Degree, 1)
+	if solver.Terms(features, order) <= solver.MaxTerms {
+		s.Degree = max(s.Degree, order)
+	}
+	if s.Neighbors > 0 {
+		s.Neighbors = max(s.Neighbors, fewestDefaultNeighbors, defaultRowsPerTerm*solver.Terms(features, s.Degree))
+	}
+	return s
+}
+
 // Equal reports whether two settings give the same fit.
 func (s Settings) Equal(other Settings) bool {
 	return s.Smoother == other.Smoother && slices.Equal(s.Scales, other.Scales)

@@ -14,7 +14,7 @@ func (s *search) tunesWindow() bool { return s.spec.Neighbors == 0 && s.spec.Ban
 
 // neighborBounds leaves a fit at least one row more than it has terms.
 func (s *search) neighborBounds(degree int) (fewest, most int) {
-	terms, most := solver.Terms(len(s.spec.Features), degree), min(s.rows, mostNeighbors)
+	terms, most := solver.Terms(len(s.spec.Features), degree), s.widest
 	if degree > config.DefaultDegree && s.spec.Degree == nil {
 		most = min(most, mostCurvedWork/terms)
 	}

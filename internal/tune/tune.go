@@ -3,12 +3,11 @@
 package tune
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 
-	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/holdout"
@@ -21,13 +20,13 @@ type Job struct {
 	// Spec says which settings are given and which are open. Its features and
 	// contexts stand for those of the parts' problems, in order.
 	Spec config.Spec
-	// Parts is the problems that share the settings: see dataset.PartOf. Tuning
-	// may leave them with robust weights of its own.
-	Parts []*dataset.Part
-	// HeldOut and Scored have an entry for each row that the parts' Rows refer to.
-	// Scored is nil, or marks the only rows that may be scored.
-	HeldOut holdout.Partition
-	Scored  []bool
+	// Plans has the parts that share the settings, and their held-out cases. Tuning
+	// may leave the parts with robust weights of its own.
+	Plans []*holdout.Plan
+	// MostNeighbors, unless 0, lowers the bound on the window.
+	MostNeighbors int
+	// Traced, if not nil, says which scales Curves moves.
+	Traced  func(place int) bool
 	Loss    score.Loss
 	Backend solver.Backend
 	Options config.Options
@@ -47,38 +46,14 @@ func Needed(s config.Spec) bool {
 	return !s.NoTune && (open || len(s.OpenScales()) > 0)
 }
 
-// scoredParts returns the parts of a seeded sample of the targets.
-func (j Job) scoredParts() []*dataset.Part {
-	partOf := map[int]*dataset.Part{}
-	for _, p := range j.Parts {
-		for _, target := range p.Targets {
-			partOf[target] = p
-		}
-	}
-	if len(partOf) <= ScoredTargets {
-		return j.Parts
-	}
-	var parts []*dataset.Part
-	sampled := map[*dataset.Part][]int{}
-	for _, target := range array.Sample(slices.Sorted(maps.Keys(partOf)), ScoredTargets, j.Spec.Seed) {
-		p := partOf[target]
-		if sampled[p] == nil {
-			parts = append(parts, p)
-		}
-		sampled[p] = append(sampled[p], target)
-	}
-	for i, p := range parts {
-		if len(sampled[p]) < len(p.Targets) {
-			parts[i] = p.Only(sampled[p])
-		}
-	}
-	return parts
+func (j Job) largest() *dataset.Part {
+	return slices.MaxFunc(j.Plans, func(a, b *holdout.Plan) int { return cmp.Compare(len(a.Rows), len(b.Rows)) }).Part
 }
 
 // Run chooses one set of settings for every part.
 func Run(ctx context.Context, job Job, later Deferred) (Settings, error) {
-	parts := job.scoredParts()
-	s := newSearch(job, newScorer(ctx, job, parts))
+	s := newSearch(job, newScorer(ctx, job))
+	defer func() { s.scorer.close() }()
 	s.open = slices.DeleteFunc(s.open, func(place int) bool { return slices.Contains(later.Places, place) })
 	for _, place := range later.Places {
 		s.best.Scales[place] = math.Inf(1)
@@ -86,8 +61,9 @@ func Run(ctx context.Context, job Job, later Deferred) (Settings, error) {
 	s.run()
 	if job.Spec.Robust != "" {
 		// Outliers drove the first search: weigh them down, and search again.
-		for i := 0; i < len(parts) && s.err == nil; i++ {
-			s.err = parts[i].Reweigh(ctx, job.Backend, job.Spec.Robust, s.best.Scales, s.best.Smoother)
+		s.scorer.close()
+		for i := 0; i < len(s.scorer.samples) && s.err == nil; i++ {
+			s.err = s.scorer.samples[i].Reweigh(ctx, job.Backend, job.Spec.Robust, s.best.Scales, s.best.Smoother)
 		}
 		s.run()
 	}
@@ -109,9 +85,15 @@ func (s *search) runDeferred(ctx context.Context, job Job, later Deferred) error
 	if err != nil {
 		return err
 	}
-	job.Parts = t.PartsLike(job.Spec, job.Parts)
-	job.Scored = t.Scored
-	s.scorer = newScorer(ctx, job, job.scoredParts())
+	var parts []*dataset.Part
+	for _, plan := range job.Plans {
+		parts = append(parts, plan.Part)
+	}
+	if job.Plans, err = holdout.Plans(ctx, t, job.Spec, t.PartsLike(job.Spec, parts), job.Backend); err != nil {
+		return err
+	}
+	s.scorer.close()
+	s.scorer = newScorer(ctx, job)
 	s.open = nil
 	for _, place := range later.Places {
 		if scale, given := job.Spec.GivenScale(place); given {

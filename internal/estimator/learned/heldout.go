@@ -11,7 +11,6 @@ import (
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/holdout"
-	"github.com/gclpr/gclpr/internal/score"
 	"github.com/gclpr/gclpr/internal/tune"
 )
 
@@ -45,7 +44,7 @@ func (c *cached[T]) get(compute func() (T, error)) (T, error) {
 func (f *fit) heldOutTraining(ctx context.Context, o config.Options) (*dataset.Training, error) {
 	return f.heldOut.get(func() (*dataset.Training, error) {
 		t := f.training
-		groups, err := holdout.Of(t, f.spec)
+		groups, err := holdout.Mixed(ctx, t, f.spec)
 		if err != nil {
 			return nil, err
 		}
@@ -65,17 +64,23 @@ func (f *fit) matters() bool {
 	})
 }
 
-func (f *fit) Summarize(ctx context.Context, o config.Options) (estimator.Summary, error) {
+func (f *fit) HoldOut(ctx context.Context, o config.Options) ([]estimator.Trial, error) {
 	if !f.matters() {
-		return f.inner.Summarize(ctx, o)
+		return f.inner.HoldOut(ctx, o)
 	}
 	t, err := f.heldOutTraining(ctx, o)
 	if err != nil {
-		return estimator.Summary{}, err
+		return nil, err
 	}
-	summary, err := f.inner.Transfer(t).Summarize(ctx, o)
-	summary.Scoring += ", on rows that the gate did not see"
-	return summary, err
+	trials, err := f.inner.Transfer(t).HoldOut(ctx, o)
+	for _, trial := range trials {
+		trial.Name += ", on rows that the gate did not see"
+	}
+	return trials, err
+}
+
+func (f *fit) Describe(ctx context.Context, o config.Options) (estimator.Description, error) {
+	return f.inner.Describe(ctx, o)
 }
 
 func (f *fit) Curves(ctx context.Context, o config.Options) ([]estimator.Curve, error) {
@@ -84,37 +89,4 @@ func (f *fit) Curves(ctx context.Context, o config.Options) ([]estimator.Curve, 
 		return nil, err
 	}
 	return f.inner.Transfer(t).Curves(ctx, o)
-}
-
-// errorInflation is how many times larger new errors are than leave-one-out
-// residuals make them seem: the held-out fit's mean absolute error over the fit's own.
-func (f *fit) errorInflation(ctx context.Context, o config.Options) (float64, error) {
-	if !f.matters() {
-		return 1, nil
-	}
-	return f.inflation.get(func() (float64, error) {
-		t, err := f.heldOutTraining(ctx, o)
-		if err != nil {
-			return 0, err
-		}
-		rows := array.Where(t.Rows, func(row int) bool { return t.Scored[row] })
-		unseen, err := leftOutError(ctx, f.inner.Transfer(t), t, rows, o)
-		if err != nil {
-			return 0, err
-		}
-		seen, err := leftOutError(ctx, f.inner, f.training, rows, o)
-		if ratio := unseen / seen; ratio > 1 && config.Finite(ratio) {
-			return ratio, err
-		}
-		return 1, err
-	})
-}
-
-// leftOutError is the mean absolute error, which a few wild rows cannot sway.
-func leftOutError(ctx context.Context, f estimator.Fitted, t *dataset.Training, rows []int32, o config.Options) (float64, error) {
-	estimates, err := estimator.Evaluate(ctx, f, t.LeavingOut(rows), estimator.PredictOptions{Options: o.Quiet()})
-	if err != nil {
-		return 0, err
-	}
-	return float64(score.Compare(array.Gather(t.Targets[0], rows), estimates[0].Value).MAE), nil
 }

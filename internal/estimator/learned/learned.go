@@ -70,10 +70,9 @@ type fit struct {
 	// spec has the learned gates.
 	spec config.Spec
 	// training has the learned contexts bound.
-	training  *dataset.Training
-	inner     estimator.Linear
-	heldOut   cached[*dataset.Training]
-	inflation cached[float64]
+	training *dataset.Training
+	inner    estimator.Linear
+	heldOut  cached[*dataset.Training]
 }
 
 func newFit(ctx context.Context, t *dataset.Training, spec config.Spec, fitInner FitDeferring, o config.Options) (*fit, error) {

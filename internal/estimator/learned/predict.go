@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
@@ -32,18 +30,12 @@ func (f *fit) Explain(ctx context.Context, q *dataset.Queries, o config.Options)
 
 type evaluator struct {
 	estimator.Evaluator
-	fit       *fit
-	options   estimator.PredictOptions
-	inflation float64
+	fit     *fit
+	options estimator.PredictOptions
 }
 
 func (f *fit) Open(ctx context.Context, o estimator.PredictOptions) (_ estimator.Evaluator, err error) {
-	v := &evaluator{fit: f, options: o, inflation: 1}
-	if o.Asks(estimator.SE, estimator.GradientSE, estimator.Interval) {
-		if v.inflation, err = f.errorInflation(ctx, o.Options); err != nil {
-			return nil, err
-		}
-	}
+	v := &evaluator{fit: f, options: o}
 	o.With = slices.DeleteFunc(slices.Clone(o.With), func(output estimator.Output) bool { return output == estimator.Responsibilities })
 	if v.Evaluator, err = f.inner.Open(ctx, o); err != nil {
 		return nil, err
@@ -58,25 +50,10 @@ func (v *evaluator) Evaluate(ctx context.Context, q *dataset.Queries) ([]estimat
 		return nil, err
 	}
 	e := &estimates[0] // a learned context takes just one target
-	if v.inflation != 1 {
-		inflate(e, v.inflation)
-	}
 	if v.options.Asks(estimator.Responsibilities) {
 		addResponsibilities(e, q.Contexts[learnedIn(v.fit.spec)[0]])
 	}
 	return estimates, nil
-}
-
-// inflate multiplies the errors, and the interval's reach on each side.
-func inflate(e *estimator.Estimate, factor float64) {
-	for _, series := range slices.Concat(e.Outputs[estimator.SE], e.Outputs[estimator.GradientSE]) {
-		floats.Scale(factor, series.Values)
-	}
-	for _, series := range e.Outputs[estimator.Interval] {
-		for q, value := range e.Value {
-			series.Values[q] = value + factor*(series.Values[q]-value)
-		}
-	}
 }
 
 func addResponsibilities(e *estimator.Estimate, columns []solver.Column) {

@@ -4,7 +4,6 @@ package local
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
@@ -35,13 +34,13 @@ type fit struct {
 	training *dataset.Training
 	parts    []*dataset.Part
 	settings []tune.Settings
-	noises   []noiseCache
+	plans    holdout.Kept
 }
 
 func newFit(t *dataset.Training, spec config.Spec, parts []*dataset.Part) *fit {
 	return &fit{
 		spec: spec, training: t, parts: parts,
-		settings: make([]tune.Settings, len(parts)), noises: make([]noiseCache, len(parts)),
+		settings: make([]tune.Settings, len(parts)),
 	}
 }
 
@@ -85,12 +84,12 @@ func FitDeferring(ctx context.Context, t *dataset.Training, spec config.Spec, la
 	return f, nil
 }
 
-func (f *fit) job(o config.Options) (job tune.Job, err error) {
-	job = tune.Job{Spec: f.spec, Parts: f.parts, Scored: f.training.Scored, Loss: score.LossOf(f.spec), Options: o}
+func (f *fit) job(ctx context.Context, o config.Options) (job tune.Job, err error) {
+	job = tune.Job{Spec: f.spec, Loss: score.LossOf(f.spec), Options: o}
 	if job.Backend, err = estimator.FittingBackend(o); err != nil {
 		return job, err
 	}
-	job.HeldOut, err = holdout.Of(f.training, f.spec)
+	job.Plans, err = holdout.Plans(ctx, f.training, f.spec, f.parts, job.Backend)
 	return job, err
 }
 
@@ -102,16 +101,16 @@ func (f *fit) choose(ctx context.Context, later tune.Deferred, o config.Options)
 		}
 		return nil
 	}
-	job, err := f.job(o)
+	job, err := f.job(ctx, o)
 	if err != nil {
 		return err
 	}
-	if f.spec.Validation == (config.Validation{}) && job.HeldOut.Groups != nil {
-		o.Noticef("rows repeat at the same sites in %s, so tuning leaves out a whole site at a time: "+
-			"choose leave-one-out if you predict only at those sites", strings.Join(f.training.Sites().Columns, ","))
-	}
+	f.plans.Keep(job.Plans)
 	tuned, err := tune.Run(ctx, job, later)
 	f.settings = slices.Repeat([]tune.Settings{tuned}, len(f.parts))
+	if f.spec.Ridge == nil && tuned.Ridge > 0 || f.spec.Degree == nil && tuned.Degree == 0 && len(f.spec.Features) > 0 {
+		f.spec.UnshrunkSlopes = true
+	}
 	return err
 }
 
@@ -150,7 +149,7 @@ func (f *fit) Transfer(t *dataset.Training) estimator.Linear {
 }
 
 func (f *fit) Curves(ctx context.Context, o config.Options) ([]estimator.Curve, error) {
-	job, err := f.job(o)
+	job, err := f.job(ctx, o)
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,6 @@ package local
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
@@ -26,19 +24,14 @@ type savedPart struct {
 	Scales    []config.Figure `json:"scales"`
 }
 
-func robustKey(part int) string { return fmt.Sprintf("robust_%d", part) }
-
 func (f *fit) Save() (state estimator.State, err error) {
-	state.Arrays = map[string][]float64{}
+	state.Arrays = estimator.SaveRobust(f.parts)
 	var saved []savedPart
-	for part, s := range f.settings {
+	for _, s := range f.settings {
 		saved = append(saved, savedPart{
 			Degree: s.Degree, Kernel: config.Kernel(s.Kernel.String()), Neighbors: s.Neighbors, Bandwidth: s.Bandwidth,
 			Ridge: s.Ridge, Guard: config.Figure(s.Guard), Scales: array.Convert[config.Figure](s.Scales),
 		})
-		if robust := f.parts[part].Robust; robust != nil {
-			state.Arrays[robustKey(part)] = robust
-		}
 	}
 	state.Values, err = json.Marshal(saved)
 	return state, err
@@ -54,20 +47,13 @@ func Load(t *dataset.Training, spec config.Spec, state estimator.State) (estimat
 		return nil, err
 	}
 	f := newFit(t, spec, t.Parts(spec))
-	if len(saved) != len(f.parts) {
+	if len(saved) != len(f.parts) || !estimator.LoadRobust(spec, f.parts, state.Arrays) {
 		return nil, errMismatch
 	}
-	for part, p := range f.parts {
+	for part := range f.parts {
 		var err error
 		if f.settings[part], err = saved[part].settings(spec, t.Rows); err != nil {
 			return nil, err
-		}
-		if spec.Robust == "" {
-			continue
-		}
-		p.Robust = state.Arrays[robustKey(part)]
-		if len(p.Robust) != len(p.Rows) || slices.ContainsFunc(p.Robust, func(r float64) bool { return !(0 < r && r < 2) }) {
-			return nil, errMismatch
 		}
 	}
 	f.resolveSpec()

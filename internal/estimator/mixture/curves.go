@@ -11,7 +11,7 @@ import (
 )
 
 func (e *fit) Curves(ctx context.Context, o config.Options) ([]estimator.Curve, error) {
-	ts, err := newTrials(e.training, e.spec, o)
+	ts, err := newTrials(ctx, e.training, e.spec, o)
 	if err != nil || len(ts.tried) == 0 {
 		return nil, err
 	}

@@ -7,10 +7,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/holdout"
 	"github.com/gclpr/gclpr/internal/parallel"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/regimes"
@@ -24,15 +24,14 @@ type fit struct {
 	spec     config.Spec
 	training *dataset.Training
 	targets  []*mixture
-	// scoring and scores are known only after a fit.
-	scoring string
-	scores  []estimator.TargetSummary
+	// heldOut is known only after a fit. It has each target's rows and their predictions.
+	folds   holdout.Partition
+	heldOut []heldOut
 }
 
 // mixture is one target's model. Its exported fields are saved.
 type mixture struct {
-	Model  *regimes.Model    `json:"model"`
-	Noise  calibrate.Regimes `json:"noise"`
+	Model  *regimes.Model `json:"model"`
 	limits trainingRange
 }
 
@@ -40,9 +39,9 @@ func (e *fit) Spec() config.Spec { return e.spec.Clone() }
 
 func (e *fit) Outputs() []estimator.Output {
 	if hasRegimes(e.spec.Mixture) {
-		return []estimator.Output{estimator.Interval, estimator.Responsibilities}
+		return []estimator.Output{estimator.Responsibilities}
 	}
-	return []estimator.Output{estimator.Interval}
+	return nil
 }
 
 // allRows returns every training row, even those that lack the target.
@@ -70,7 +69,7 @@ func newFit(ctx context.Context, t *dataset.Training, spec config.Spec, o config
 	if spec.Mixture.Regimes > t.Rows {
 		return nil, setting.Errorf("there are %d regimes for only %d rows: give fewer", spec.Mixture.Regimes, t.Rows)
 	}
-	trials, err := newTrials(t, spec, o)
+	trials, err := newTrials(ctx, t, spec, o)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +78,7 @@ func newFit(ctx context.Context, t *dataset.Training, spec config.Spec, o config
 		return nil, err
 	}
 	spec.Mixture = withChosen(spec.Mixture, chosen)
-	e := &fit{spec: spec, training: t, scoring: trials.name()}
+	e := &fit{spec: spec, training: t, folds: trials.named()}
 	for target := range spec.Targets {
 		if err := e.addTarget(ctx, target, trials, chosen, o); err != nil {
 			return nil, err
@@ -117,23 +116,7 @@ func (e *fit) addTarget(ctx context.Context, target int, trials *trials, chosen 
 			return err
 		}
 	}
-	noise, err := calibrate.NewRegimes(ctx, f.model, f.heldOut, f.predicted, o.Threads)
-	if err != nil {
-		return err
-	}
-	e.targets = append(e.targets, &mixture{f.model, noise, f.limits})
-	e.scores = append(e.scores, estimator.ScoreTarget(e.training, e.spec, target, rows, f.predicted))
+	e.targets = append(e.targets, &mixture{f.model, f.limits})
+	e.heldOut = append(e.heldOut, heldOut{rows, f.predicted})
 	return nil
-}
-
-func (e *fit) Summarize(_ context.Context, o config.Options) (estimator.Summary, error) {
-	for _, s := range e.scores {
-		if s.Scored == 0 {
-			o.Noticef("no row of %q could be held out, so it has no score and no intervals: it needs rows in two folds", s.Name)
-		} else if s.R2 < 0 {
-			o.Noticef("the model predicts held-out rows of %q worse than their own mean does: "+
-				"it needs more rows, other features or more smoothing", s.Name)
-		}
-	}
-	return estimator.Summary{Scoring: e.scoring, Targets: e.scores}, nil
 }

@@ -93,11 +93,6 @@ func (v *evaluator) Evaluate(ctx context.Context, q *dataset.Queries) (estimates
 		}
 		values, statuses := m.limits.guard(a.Inputs, p.Values)
 		e := estimator.Estimate{Value: a.numbers(values), Status: a.statuses(statuses)}
-		if v.options.Asks(estimator.Interval) {
-			lower, upper := m.Noise.Interval(values, p, v.options.Level)
-			e.Add(estimator.Interval, estimator.Lower, a.numbers(lower))
-			e.Add(estimator.Interval, estimator.Upper, a.numbers(upper))
-		}
 		if v.options.Asks(estimator.Responsibilities) {
 			for regime, shares := range p.Responsibilities {
 				e.Add(estimator.Responsibilities, estimator.RegimeName(regime), a.numbers(shares))

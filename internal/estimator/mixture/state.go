@@ -26,7 +26,7 @@ func load(t *dataset.Training, spec config.Spec, state estimator.State) (estimat
 	}
 	count := max(spec.Mixture.Regimes, 1)
 	for target, m := range e.targets {
-		if m == nil || m.Model == nil || !m.Noise.Valid(count) || hasCurves(spec.Mixture) != (len(m.Model.Regimes) == count) ||
+		if m == nil || m.Model == nil || hasCurves(spec.Mixture) != (len(m.Model.Regimes) == count) ||
 			hasCurves(spec.Mixture) != (m.Model.Fourier == nil) {
 			return nil, mismatch
 		}

@@ -43,13 +43,16 @@ type trial struct {
 	heldOut regimes.Inputs
 }
 
-func newTrials(t *dataset.Training, spec config.Spec, o config.Options) (*trials, error) {
+func newTrials(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Options) (*trials, error) {
 	ts := &trials{training: t, spec: spec, options: o, loss: score.LossOf(spec), byTarget: map[int][]*trial{}}
 	if err := checkCPU(o); err != nil || t.Rows == 1 && spec.Validation == (config.Validation{}) {
 		return ts, err
 	}
-	var err error
-	if ts.folds, err = holdout.Folds(t, spec); err != nil {
+	groups, err := holdout.Mixed(ctx, t, spec)
+	if err != nil {
+		return nil, err
+	}
+	if ts.folds, err = groups.Folds(spec); err != nil {
 		return nil, err
 	}
 	if ts.folds.Count > mostTrials && spec.Validation.Folds == 0 {
@@ -78,15 +81,17 @@ func (ts *trials) scorableFolds() int {
 	return ts.folds.Count
 }
 
-func (ts *trials) name() string {
+// named returns the folds, under a name that says how many were tried.
+func (ts *trials) named() holdout.Partition {
+	folds := ts.folds
 	switch len(ts.tried) {
 	case 0:
-		return "no rows"
+		folds.Name = "no rows"
 	case ts.scorableFolds():
-		return ts.folds.Name
 	default:
-		return fmt.Sprintf("%d of the %s", len(ts.tried), ts.folds.Name)
+		folds.Name = fmt.Sprintf("%d of the %s", len(ts.tried), folds.Name)
 	}
+	return folds
 }
 
 func (ts *trials) of(target int) []*trial {

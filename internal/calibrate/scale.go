@@ -1,0 +1,184 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/gap"
+	"github.com/gclpr/gclpr/internal/holdout"
+)
+
+const (
+	// The scale is fitted to errors taken as Student's t with these degrees of
+	// freedom, so that a few large ones do not set it.
+	tailFreedom = 4
+	// These are the prior deviations, in the logarithm of a variance, of a curve's
+	// steps from knot to knot, and of how far off the estimator's own variance is next to the data.
+	levelStep, gapStep, nearError = 0.5, 1, 0.5
+	// localError is the prior deviation of the local noise's power.
+	localError = 0.5
+	// Fisher scoring ends after this many steps, or once nothing moves by more than this.
+	mostSteps, leastMove = 40, 0.01
+)
+
+// levelShares are the quantiles of the predictions at which the level's curve has knots.
+var levelShares = []float64{0.02, 0.15, 0.35, 0.55, 0.75, 0.9, 0.98}
+
+// curve is linear between its knots, and flat beyond them.
+type curve struct {
+	Knots  []float64 `json:"knots"`
+	Values []float64 `json:"values"`
+}
+
+func newCurve(knots []float64) curve { return curve{knots, make([]float64, len(knots))} }
+
+func (c curve) at(x float64) float64 { return array.Interpolate(c.Knots, c.Values, x) }
+
+func (c curve) clone() curve { return curve{c.Knots, slices.Clone(c.Values)} }
+
+func (c curve) valid() bool {
+	return len(c.Knots) > 0 && len(c.Knots) == len(c.Values) && slices.IsSorted(c.Knots)
+}
+
+// query is what the size of one prediction's error depends on.
+type query struct {
+	value float64
+	gap   gap.Gap
+	// variance is the estimator's own, V, and noise that of an observation of the query's weight, N.
+	variance, noise float64
+	// local is ℓ, the logarithm of the noise nearby over the noise overall.
+	local float64
+}
+
+// scale gives the squared scale of a prediction's error against a new observation:
+//
+//	exp(Level(value) + Local·ℓ) · (exp(Space(gap) + Time(gap))·V + N)
+type scale struct {
+	Level curve   `json:"level"`
+	Space curve   `json:"space"`
+	Time  curve   `json:"time"`
+	Local float64 `json:"local,omitempty"`
+}
+
+// factors returns what V and N are multiplied by.
+func (s *scale) factors(q query) (ofVariance, ofNoise float64) {
+	ofNoise = math.Exp(s.Level.at(q.value) + s.Local*q.local)
+	return ofNoise * math.Exp(s.Space.at(q.gap.Space)+s.Time.at(q.gap.Time)), ofNoise
+}
+
+func (s *scale) squared(q query) float64 {
+	ofVariance, ofNoise := s.factors(q)
+	return ofVariance*q.variance + ofNoise*q.noise
+}
+
+// residual is a held-out error, and how much it counts.
+type residual struct {
+	query
+	error, weight float64
+}
+
+// newScale starts with every curve flat. The errors must not all be 0.
+func newScale(residuals []residual) *scale {
+	var values, spaces, times []float64
+	var squares, total float64
+	for _, r := range residuals {
+		values, spaces = append(values, r.value), append(spaces, r.gap.Space)
+		if r.gap.Time > 0 {
+			times = append(times, r.gap.Time)
+		}
+		squares += r.weight * r.error * r.error / (r.variance + r.noise)
+		total += r.weight
+	}
+	slices.Sort(values)
+	var levels []float64
+	for _, share := range levelShares {
+		levels = append(levels, array.Quantile(values, share))
+	}
+	s := &scale{
+		Level: newCurve(slices.Compact(array.Sorted(levels))), Space: newCurve(holdout.Knots(spaces)),
+		Time: newCurve(slices.Compact(append([]float64{0}, holdout.Knots(times)...))),
+	}
+	floats.AddConst(math.Log(squares/total), s.Level.Values)
+	return s
+}
+
+// fit maximises the posterior by Fisher scoring. With z² = error²/scale² and ν the
+// tail's degrees of freedom, a residual's slope and information in ln scale² are
+//
+//	((ν + 1)z²/(ν + z²) − 1)/2  and  ν/(2(ν + 3))
+func (s *scale) fit(residuals []residual) {
+	curves := []*curve{&s.Level, &s.Space, &s.Time}
+	starts := []int{0, len(s.Level.Knots), len(s.Level.Knots) + len(s.Space.Knots)}
+	size := starts[2] + len(s.Time.Knots) + 1
+	prior := s.prior(starts, size)
+	for range mostSteps {
+		position := slices.Concat(s.Level.Values, s.Space.Values, s.Time.Values, []float64{s.Local})
+		information := mat.DenseCopyOf(prior)
+		slope := mat.NewVecDense(size, nil)
+		slope.MulVec(prior, mat.NewVecDense(size, position))
+		slope.ScaleVec(-1, slope)
+		for _, r := range residuals {
+			s.addResidual(r, starts, slope.RawVector().Data, information.RawMatrix().Data)
+		}
+		var step mat.VecDense
+		if step.SolveVec(information, slope) != nil {
+			return
+		}
+		longest := mat.Norm(&step, math.Inf(1))
+		floats.AddScaled(position, 1/max(longest, 1), step.RawVector().Data)
+		for i, c := range curves {
+			copy(c.Values, position[starts[i]:])
+		}
+		s.Local = position[size-1]
+		if longest < leastMove {
+			return
+		}
+	}
+}
+
+// prior returns the precision of random walks along the curves. Time starts at 0, and Space near it.
+func (s *scale) prior(starts []int, size int) *mat.Dense {
+	prior := mat.NewDense(size, size, nil)
+	add := func(i, j int, value float64) { prior.Set(i, j, prior.At(i, j)+value) }
+	for c, step := range []float64{levelStep, gapStep, gapStep} {
+		for i := starts[c] + 1; i < append(starts, size-1)[c+1]; i++ {
+			precision := 1 / (step * step)
+			add(i, i, precision)
+			add(i-1, i-1, precision)
+			add(i, i-1, -precision)
+			add(i-1, i, -precision)
+		}
+	}
+	add(starts[1], starts[1], 1/(nearError*nearError))
+	add(starts[2], starts[2], 1e6)
+	add(size-1, size-1, 1/(localError*localError))
+	return prior
+}
+
+func (s *scale) addResidual(r residual, starts []int, slope, information []float64) {
+	ofVariance, ofNoise := s.factors(r.query)
+	squared := ofVariance*r.variance + ofNoise*r.noise
+	share := ofVariance * r.variance / squared
+	// These are the parameters that ln scale² depends on, and its derivatives in them.
+	places, derivatives := [7]int{6: len(slope) - 1}, [7]float64{6: r.local}
+	set := func(c int, knots []float64, x, factor float64) {
+		below, along := array.Between(knots, x)
+		places[2*c], derivatives[2*c] = starts[c]+below, factor*(1-along)
+		places[2*c+1], derivatives[2*c+1] = starts[c]+below+1, factor*along
+	}
+	set(0, s.Level.Knots, r.value, 1)
+	set(1, s.Space.Knots, r.gap.Space, share)
+	set(2, s.Time.Knots, r.gap.Time, share)
+	z2 := r.error * r.error / squared
+	pull := r.weight * ((tailFreedom+1)*z2/(tailFreedom+z2) - 1) / 2
+	for i, row := range places {
+		slope[row] += pull * derivatives[i]
+		for j, column := range places {
+			information[row*len(slope)+column] += r.weight * tailFreedom / (2 * (tailFreedom + 3)) * derivatives[i] * derivatives[j]
+		}
+	}
+}

@@ -1,0 +1,147 @@
+// Package blend is the default estimator: a global additive trend, with its residuals
+// smoothed by kriging at several resolutions and by a local polynomial. Their weights
+// follow the gap. docs/method.md has the definition.
+package blend
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/ensemble"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/likelihood"
+	"github.com/gclpr/gclpr/internal/setting"
+	"github.com/gclpr/gclpr/internal/tune"
+	"github.com/gclpr/gclpr/kernels"
+)
+
+// Method is the estimator.
+var Method = estimator.Method{Name: config.Blend, Takes: estimator.Neighborhood, Check: check, Fit: fit, Load: ensemble.Load}
+
+func check(spec config.Spec) error {
+	if spec.NoTune {
+		return setting.Errorf("a blend is always tuned: leave out no-tune, or choose the local or kriging estimator")
+	}
+	return ensemble.CheckContexts(spec)
+}
+
+// builder is a blend in the making.
+type builder struct {
+	*ensemble.Builder
+	spec     config.Spec
+	training *dataset.Training
+	// place is the input that has the distance between places, or -1.
+	place int
+	// misses has an entry for each member that has been tried.
+	misses []ensemble.Misses
+}
+
+func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Options) (estimator.Fitted, error) {
+	inner, err := ensemble.NewBuilder(ctx, t, spec, o)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{Builder: inner, spec: spec, training: t}
+	b.chooseInputs()
+	steps := []func(context.Context) error{b.fitMain, b.refitMain, b.tryMain, b.addLocal, b.addCells, b.addTrend}
+	for i, step := range steps {
+		o.Advance("tuning", i, len(steps))
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	o.Advance("tuning", len(steps), len(steps))
+	// The local polynomial can have the largest windows, and cells cost less as they grow.
+	costliestFirst := array.Indices(len(b.Members))
+	costliestFirst[0], costliestFirst[1] = ensemble.Polynomial, ensemble.Main
+	b.Weigh(b.misses, costliestFirst)
+	return b.Finish(ctx, spec)
+}
+
+// search returns the likelihood's, and the scales that it starts from.
+func (b *builder) search(terms int) (likelihood.Search, []float64) {
+	spec, rows := b.Geometry.Spec(b.spec, b.Space), b.Rows()
+	search := b.Search()
+	search.Terms, search.Correlations = terms, kernels.Correlations()
+	search.Spreads = rows.PlainScales(spec)
+	scales := slices.Clone(search.Spreads)
+	for input := range scales {
+		_, given := spec.GivenScale(input)
+		context := input - len(spec.Features)
+		switch {
+		case context < 0 && b.place >= 0 && slices.Contains(b.Space.Axes, spec.Features[input]):
+			scales[input] = math.Inf(1) // the place and its directions stand for it
+		case context >= 0 && ensemble.Unjoinable(rows.Base.Contexts[context]) && spec.Joined(input) && scales[input] > 0:
+			scales[input] = math.Inf(1) // a graph is the local polynomial's to use
+		case !given && spec.Joined(input):
+			search.Open = append(search.Open, input)
+		}
+		search.Optional = append(search.Optional, input != b.place && (b.place >= 0 || spec.ScaleCount() > 2))
+	}
+	return search, search.Start(scales)
+}
+
+// fitMain fits the covariance to the residuals of ordinary least squares, and finds its main direction.
+func (b *builder) fitMain(ctx context.Context) error {
+	main := &b.Members[ensemble.Main]
+	search, scales := b.search(tune.LikelihoodTerms)
+	main.SetCovariance(likelihood.Covariance{Correlation: kernels.Matern32, Scales: scales, Nugget: config.DefaultNugget})
+	b.MergeTwins()
+	if err := b.Detrend(ctx, false); err != nil {
+		return err
+	}
+	if err := b.FitCovariance(ctx, main, search, true); err != nil {
+		return err
+	}
+	b.keepMainDirection()
+	b.MergeTwins()
+	return b.Reweigh(ctx)
+}
+
+// refitMain lets the trend and the covariance each take account of the other.
+func (b *builder) refitMain(ctx context.Context) error {
+	if err := b.Detrend(ctx, true); err != nil {
+		return err
+	}
+	search, _ := b.search(tune.LikelihoodTerms)
+	if err := b.FitCovariance(ctx, &b.Members[ensemble.Main], search, true); err != nil {
+		return err
+	}
+	return b.Detrend(ctx, true)
+}
+
+func (b *builder) tryMain(ctx context.Context) error {
+	misses, err := b.ChooseNeighbors(ctx, &b.Members[ensemble.Main], tune.KrigingNeighbors...)
+	b.misses = append(b.misses, misses)
+	return err
+}
+
+// addLocal keeps the likelihood's scales, and tunes the rest.
+func (b *builder) addLocal(ctx context.Context) error {
+	given := b.Geometry.Spec(b.spec, b.Space)
+	spec := given.WithScales(b.Members[ensemble.Main].Covariance().Scales)
+	for c, bound := range b.training.Contexts {
+		if ensemble.Unjoinable(bound) || bound.Factor {
+			spec.Contexts[c].Scale = given.Contexts[c].Scale
+		}
+	}
+	local, err := b.TuneLocal(ctx, spec, tune.MostBlendedNeighbors)
+	if err != nil {
+		return err
+	}
+	misses, err := b.Try(ctx, &local)
+	b.Members[ensemble.Polynomial] = local
+	b.misses = append(b.misses, misses...)
+	return err
+}
+
+func (b *builder) addTrend(ctx context.Context) error {
+	alone := ensemble.Member{Kind: ensemble.Trend, Variance: 1}
+	misses, err := b.Try(ctx, &alone)
+	b.Members, b.misses = append(b.Members, alone), append(b.misses, misses...)
+	return err
+}

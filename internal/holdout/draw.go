@@ -1,0 +1,225 @@
+package holdout
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/gap"
+	"github.com/gclpr/gclpr/solver"
+)
+
+const (
+	// fewestRows is the least that a plan is cut down to for the sake of time.
+	fewestRows = 1000
+	// A plan has one case in a block for every few on their own, and one forecast for more.
+	rowsPerBlockCase, rowsPerForecast = 4, 20
+	// Of this many rows drawn in blocks, the one furthest from the rest is kept. A row
+	// at a block's edge says no more than a smaller block would.
+	drawsPerCase = 2
+	// Forecasts start from this many times, evenly spaced through the later half.
+	// Each reaches up to forecastRuns of those spaces ahead: a quarter of the whole.
+	forecastOrigins, forecastRuns = 8, 4
+)
+
+// drawing is a plan in the making.
+type drawing struct {
+	*Plan
+	training *dataset.Training
+	meter    *gap.Meter
+	seed     uint64
+	size     int
+	// scorable lists the part's rows that may be scored.
+	scorable []int32
+}
+
+func newDrawing(t *dataset.Training, space gap.Space, part *dataset.Part, backend solver.Backend, seed uint64) *drawing {
+	d := &drawing{Plan: Screened(t, space, part), training: t, meter: gap.NewMeter(space, t, part.Rows, backend), seed: seed, size: MostRows}
+	d.scorable = array.Where(len(part.Rows), func(row int) bool { return t.Scored == nil || t.Scored[part.Rows[row]] })
+	return d
+}
+
+// drawGroups holds out each of some rows with its group; a sample of them if rows is nil.
+func (d *drawing) drawGroups(ctx context.Context, p Partition, rows []int32) error {
+	p = p.Restrict(d.Rows)
+	d.Name = p.Name
+	if p.Groups == nil {
+		p.Groups, d.Nested = d.Order.Ranks, true
+	}
+	d.Groups = [][]int32{p.Groups}
+	if rows == nil {
+		rows = array.Sample(p.Scorable(d.Rows, d.training.Scored), d.size, d.seed)
+	}
+	for _, row := range rows {
+		c := Case{Row: row, Near: true, Exclude: solver.Span{First: p.Groups[row], End: p.Groups[row] + 1}}
+		if p.Rolling {
+			c.Exclude.End = math.MaxInt32
+		}
+		d.Cases = append(d.Cases, c)
+	}
+	if p.Rolling {
+		d.measureTimes(d.Cases, p.Groups)
+	}
+	return d.measure(ctx, d.Cases)
+}
+
+// drawAllGaps holds out single rows, blocks of every size, and forecasts.
+func (d *drawing) drawAllGaps(ctx context.Context) error {
+	if err := d.drawGroups(ctx, Partition{Name: "single rows"}, nil); err != nil {
+		return err
+	}
+	depths := d.depths()
+	seen := map[Case]bool{}
+	for _, depth := range depths {
+		if err := d.drawBlocks(ctx, depth, d.size/rowsPerBlockCase/len(depths), seen); err != nil {
+			return err
+		}
+	}
+	if len(seen) > 0 {
+		d.Name = "single rows and blocks of all sizes"
+	}
+	if err := d.drawForecasts(ctx); err != nil {
+		return err
+	}
+	d.Cases = array.Sample(d.Cases, len(d.Cases), d.seed)
+	return d.findAsked(ctx)
+}
+
+// depths lists the blocks' depths in the order. Their sides halve, from a quarter of
+// the extent, for as long as that makes them hold fewer rows.
+func (d *drawing) depths() (depths []int) {
+	if len(d.Space.Axes) == 0 {
+		return nil
+	}
+	step := min(len(d.Space.Axes), 2)
+	probes := array.Sample(d.scorable, fewestRows, d.seed)
+	twins := d.blockRows(probes, gap.Depth)
+	for depth := d.coarsest(); depth <= gap.Depth; depth += step {
+		rows := d.blockRows(probes, depth)
+		if rows > 1 {
+			depths = append(depths, depth)
+		}
+		if rows == twins {
+			break
+		}
+	}
+	return depths
+}
+
+// coarsest returns the depth at which blocks are a quarter of the extent across.
+func (d *drawing) coarsest() int {
+	whole := slices.IndexFunc(d.Order.Sides[:], func(side float64) bool { return side < math.Sqrt2*d.Space.Extent })
+	return max(whole, 0) + 2*min(len(d.Space.Axes), 2)
+}
+
+// blockRows returns the median number of rows in the blocks of some rows.
+func (d *drawing) blockRows(rows []int32, depth int) float64 {
+	sizes := make([]float64, len(rows))
+	for i, row := range rows {
+		block := d.Order.Block(row, depth)
+		sizes[i] = float64(block.End - block.First)
+	}
+	return array.Quantile(array.Sorted(sizes), 0.5)
+}
+
+func (d *drawing) drawBlocks(ctx context.Context, depth, count int, seen map[Case]bool) error {
+	rows := int32(len(d.Rows))
+	var drawn []Case
+	for i, row := range array.Sample(d.scorable, drawsPerCase*count, d.seed+uint64(depth)) {
+		c := Case{Row: row, Exclude: d.Order.Block(row, depth)}
+		// Along a single axis, some blocks run to the end, as forecasts do.
+		if len(d.Space.Axes) == 1 && i%2 == 0 && 2*c.Exclude.First >= rows {
+			c.Exclude.End = rows
+		}
+		if hidden := c.Exclude.End - c.Exclude.First; hidden > 1 && 2*hidden <= rows && !seen[c] {
+			seen[c] = true
+			drawn = append(drawn, c)
+		}
+	}
+	if err := d.measure(ctx, drawn); err != nil {
+		return err
+	}
+	slices.SortStableFunc(drawn, func(a, b Case) int { return cmp.Compare(b.Gap.Space, a.Gap.Space) })
+	d.Cases = append(d.Cases, drawn[:min(count, len(drawn))]...)
+	return nil
+}
+
+// drawForecasts hides all that follows some time, and predicts rows not long after it.
+func (d *drawing) drawForecasts(ctx context.Context) error {
+	if d.Space.Time == "" {
+		return nil
+	}
+	times := array.Gather(d.training.Data[d.Space.Time].Numbers, d.Rows)
+	some := array.Sorted(array.Sample(times, MostRows, d.seed))
+	var origins []float64
+	for i := range forecastOrigins {
+		origins = append(origins, array.Quantile(some, float64(forecastOrigins+i)/(2*forecastOrigins)))
+	}
+	runs := make([]int32, len(times))
+	for row, time := range times {
+		run, _ := slices.BinarySearch(origins, time)
+		runs[row] = int32(run)
+	}
+	later := slices.DeleteFunc(slices.Clone(d.scorable), func(row int32) bool { return runs[row] == 0 })
+	var drawn []Case
+	for i, row := range array.Sample(later, d.size/rowsPerForecast, d.seed) {
+		first := max(runs[row]-int32(i%2*(i/2%forecastRuns)), 1)
+		drawn = append(drawn, Case{Row: row, Scheme: 1, Exclude: solver.Span{First: first, End: math.MaxInt32}})
+	}
+	if len(drawn) == 0 {
+		return nil
+	}
+	d.Name += ", and forecasts along " + d.Space.Time
+	d.Groups = append(d.Groups, runs)
+	d.measureTimes(drawn, runs)
+	err := d.measure(ctx, drawn)
+	d.Cases = append(d.Cases, drawn...)
+	return err
+}
+
+// measureTimes fills in how far each case lies past the last time of the runs that it sees.
+func (d *drawing) measureTimes(cases []Case, runs []int32) {
+	if d.Space.Time == "" {
+		return
+	}
+	times := d.training.Data[d.Space.Time].Numbers
+	latest := slices.Repeat([]float64{math.Inf(-1)}, int(slices.Max(runs))+1)
+	for row, run := range runs {
+		latest[run] = max(latest[run], times[d.Rows[row]])
+	}
+	for i, c := range cases {
+		if ahead := times[d.Rows[c.Row]] - slices.Max(latest[:c.Exclude.First]); ahead > 0 && !math.IsInf(ahead, 1) {
+			cases[i].Gap.Time = d.meter.Times.Share(ahead) * d.Space.Extent
+		}
+	}
+}
+
+// measure fills in the distance to the nearest row that is left, for cases of one scheme.
+func (d *drawing) measure(ctx context.Context, cases []Case) error {
+	if len(cases) == 0 || len(d.Space.Axes) == 0 {
+		return nil
+	}
+	engine, err := d.meter.Engine()
+	if err != nil {
+		return err
+	}
+	problem := d.Space.Problem(d.meter.Values, d.meter.Values[:1])
+	b := Batch(problem, cases)
+	if engine, err = d.Regrouping(engine, problem)(cases[0].Scheme, b); err != nil {
+		return err
+	}
+	defer engine.Close()
+	nearest, err := engine.Nearest(ctx, b, 1)
+	if err != nil {
+		return err
+	}
+	for i, row := range nearest.Rows {
+		if row >= 0 {
+			cases[i].Gap.Space = nearest.Distances[i]
+		}
+	}
+	return nil
+}
