@@ -43,6 +43,8 @@ type TargetSummary struct {
 	DegreesOfFreedom config.Figure `json:"degrees_of_freedom"`
 	AICc             config.Figure `json:"aicc"`
 	Sampled          bool          `json:"sampled,omitempty"`
+	// Regression is nil but for the gwr estimator.
+	Regression *Regression `json:"gwr,omitempty"`
 	// BelowObserved counts held-out predictions that are negative, though no observation is.
 	BelowObserved int `json:"below_observed"`
 }

@@ -37,6 +37,8 @@ type InSample struct {
 	RMSE    float64
 	// Sampled says that both are estimated from some of the rows.
 	Sampled bool
+	// Regression is nil but for the gwr estimator.
+	Regression *Regression
 }
 
 // MemberSummary describes one member of a blend.
