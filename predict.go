@@ -66,7 +66,7 @@ func (m *Model) Open(ctx context.Context, o PredictOptions) (*Predictor, error) 
 	if p.evaluator, err = m.fitted.Open(ctx, o); err != nil {
 		return nil, err
 	}
-	none, err := p.answer(ctx, m.training.NoQueries())
+	none, err := p.answer(ctx, m.training.NoQueries(), nil)
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -118,7 +118,8 @@ func (p *Predictor) Predict(ctx context.Context, table Table) (*Predictions, err
 // Lattice is a rectangle of queries, such as one tile of a map. The columns X and
 // Y take the values Xs and Ys, and cell i lies at Xs[i%len(Xs)], Ys[i/len(Xs)].
 // The other inputs are Fixed, or given for all Cells. Cells marked in Skip, or
-// past MaxDistance from every observation, are Missing at no cost.
+// past MaxDistance from every row that a target can use, are Missing at no cost.
+// Within may name a Fixed input, such as a date, to count only the rows with its value.
 type Lattice = dataset.Lattice
 
 // PredictLattice answers every cell of a lattice. This is faster than listing
@@ -128,14 +129,27 @@ func (p *Predictor) PredictLattice(ctx context.Context, l Lattice) (*Predictions
 	if err = cmp.Or(p.checkOpen(), err); err != nil {
 		return nil, err
 	}
-	if l.MaxDistance != 0 {
-		beyond, err := p.reach.Beyond(ctx, l, q.Skip)
-		if err != nil {
-			return nil, err
-		}
-		q = q.Skipping(beyond)
+	if l.MaxDistance == 0 {
+		return p.answer(ctx, q, nil)
 	}
-	return p.answer(ctx, q)
+	forAll, forEach, err := p.reach.Beyond(ctx, l, q)
+	if err != nil {
+		return nil, err
+	}
+	return p.answer(ctx, q.Skipping(forAll), forEach)
+}
+
+// Distant reports, without visiting its cells, that a whole lattice is past its
+// MaxDistance. It may miss one that is only just so.
+func (p *Predictor) Distant(ctx context.Context, l Lattice) (bool, error) {
+	if l.MaxDistance == 0 {
+		return false, nil
+	}
+	q, err := p.model.training.LatticeQueries(l, p.options.Options)
+	if err = cmp.Or(p.checkOpen(), err); err != nil {
+		return false, err
+	}
+	return p.reach.WhollyBeyond(ctx, l, q)
 }
 
 func (p *Predictor) answerTable(ctx context.Context, table Table) (*Predictions, error) {
@@ -143,17 +157,21 @@ func (p *Predictor) answerTable(ctx context.Context, table Table) (*Predictions,
 	if err != nil {
 		return nil, err
 	}
-	return p.answer(ctx, q)
+	return p.answer(ctx, q, nil)
 }
 
-func (p *Predictor) answer(ctx context.Context, q *dataset.Queries) (*Predictions, error) {
+// answer leaves Missing the queries that blank, if not nil, marks for each target.
+func (p *Predictor) answer(ctx context.Context, q *dataset.Queries, blank [][]bool) (*Predictions, error) {
 	estimates, err := p.evaluator.Evaluate(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	spec := p.model.spec
-	all := &Predictions{Values: estimates[0].Value, Status: estimates[0].Status}
+	all := &Predictions{}
 	for target, e := range estimates {
+		if blank != nil {
+			e = reach.Blank(e, blank[target])
+		}
 		e.Restore(spec)
 		all.BelowObserved += p.model.training.CountBelow(target, e.Value)
 		if e.Status == nil {
@@ -171,5 +189,7 @@ func (p *Predictor) answer(ctx context.Context, q *dataset.Queries) (*Prediction
 			all.Series = append(all.Series, series)
 		}
 	}
+	all.Values = all.Series[0].Values
+	all.Status = all.Series[1].Status
 	return all, nil
 }

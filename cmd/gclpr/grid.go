@@ -58,7 +58,7 @@ An interrupted run resumes when you repeat the command.`,
 	flags.StringArrayVar(&f.set, "set", nil, "hold a column at one value, as `COL=VALUE` (repeatable)")
 	flags.StringArrayVar(&f.each, "each", nil, "write a band for each value of `COL` in the data, or of COL=A,B,C or COL=FIRST..LAST")
 	flags.StringVar(&f.job.Mask, "mask", "", "predict only inside the polygons of a GeoJSON `FILE`, or where a GeoTIFF is not 0")
-	flags.Float64Var(&f.job.MaxDistance, "max-distance", 0, "blank cells further than `D` from any data: km for --geo axes, else their units")
+	flags.Float64Var(&f.job.MaxDistance, "max-distance", 0, "blank cells further than `D` from their band's data: km for --geo axes, else their units")
 	f.outputs.add(cmd)
 	for _, output := range grid.Outputs {
 		flags.Lookup("with").Usage += ", " + string(output)

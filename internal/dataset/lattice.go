@@ -21,12 +21,16 @@ type Lattice struct {
 	// Skip, if not nil, marks cells to report as Missing at no cost.
 	Skip []bool
 	// MaxDistance, if positive, also skips the cells that are further than
-	// this from every observation: in km if X and Y are a longitude and a
-	// latitude of the model's, and otherwise in their own units.
+	// this from every row that has the target and matches them in each context
+	// of scale 0: in km if X and Y are a longitude and a latitude of the model's,
+	// and otherwise in their own units.
 	MaxDistance float64
+	// Within may name a Fixed input, such as a date. MaxDistance then counts only
+	// the rows with that value, if there are any.
+	Within string
 }
 
-// LatticeQueries checks and encodes a lattice's cells. It leaves MaxDistance to a Reach.
+// LatticeQueries checks and encodes a lattice's cells. It leaves MaxDistance to package reach.
 func (t *Training) LatticeQueries(l Lattice, o config.Options) (*Queries, error) {
 	q := &Queries{Batch: solver.Batch{Len: len(l.Xs) * len(l.Ys), Width: len(l.Xs), Skip: slices.Clone(l.Skip)}}
 	if q.Len == 0 || l.Skip != nil && len(l.Skip) != q.Len {
@@ -54,7 +58,13 @@ func (t *Training) LatticeQueries(l Lattice, o config.Options) (*Queries, error)
 			}
 		}
 	}
-	q.axes = map[string]solver.Column{l.X: solver.AlongX(l.Xs, len(l.Ys)), l.Y: solver.AlongY(l.Ys, len(l.Xs))}
+	axis := func(name string) []float64 {
+		if a, isLongitude := t.arcs[name]; isLongitude {
+			return a.nearest(shared[name].Numbers)
+		}
+		return shared[name].Numbers
+	}
+	q.axes = map[string]solver.Column{l.X: solver.AlongX(axis(l.X), len(l.Ys)), l.Y: solver.AlongY(axis(l.Y), len(l.Xs))}
 	t.encode(q, o)
 	return q, nil
 }

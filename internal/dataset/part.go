@@ -44,10 +44,9 @@ func (p *Part) Only(targets []int) *Part {
 // Parts sorts the targets into parts, in the order of their first targets. Under
 // robust weights each target has its own.
 func (t *Training) Parts(spec config.Spec) (parts []*Part) {
-	targets := array.Indices(len(t.Targets))
-	groups := slices.Collect(slices.Chunk(targets, 1))
+	groups := slices.Collect(slices.Chunk(array.Indices(len(t.Targets)), 1))
 	if spec.Robust == "" {
-		groups = t.sharingRows(targets)
+		groups = t.SharingRows()
 	}
 	for _, group := range groups {
 		parts = append(parts, t.newPart(spec, group))
@@ -55,11 +54,11 @@ func (t *Training) Parts(spec config.Spec) (parts []*Part) {
 	return parts
 }
 
-// sharingRows sorts targets into groups that lack values in the same rows.
-func (t *Training) sharingRows(targets []int) (groups [][]int) {
+// SharingRows sorts the targets into groups that lack values in the same rows.
+func (t *Training) SharingRows() (groups [][]int) {
 	groupOf := map[string]int{}
 	missing := make([]byte, t.Rows)
-	for _, target := range targets {
+	for target := range t.Targets {
 		clear(missing)
 		for row, value := range t.Targets[target] {
 			if math.IsNaN(value) {

@@ -62,7 +62,7 @@ func inputNamed(spec config.Spec, names []string) string {
 }
 
 // PlaceOf returns the surest place that a context declares. Names are enough to
-// draw a map by, but no result may depend on them.
+// draw a map by, and to wrap longitudes, but no distance may depend on them.
 func PlaceOf(spec config.Spec) (Place, bool) {
 	for _, place := range Places(spec) {
 		if !place.ByName {

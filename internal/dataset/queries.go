@@ -61,6 +61,7 @@ func (t *Training) LeavingOut(rows []int32) *Queries {
 // encode fills in the batch from the columns.
 func (t *Training) encode(q *Queries, o config.Options) {
 	q.skipImpossible(t.spec, o)
+	q.moveLongitudes(t.arcs)
 	for _, name := range t.spec.Features {
 		q.Features = append(q.Features, q.Numbers(name))
 	}

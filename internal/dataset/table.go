@@ -43,7 +43,7 @@ func (t Table) Take(inputs []config.Input) (taken Table, rows int, err error) {
 			forms.Numbers = column.Numbers
 		}
 		if input.Label {
-			forms.Labels = labelsOf(column)
+			forms.Labels = LabelsOf(column)
 		}
 		if input.Number && len(forms.Numbers) != rows || input.Label && len(forms.Labels) != rows {
 			return nil, 0, setting.Errorf("column %q does not have %d rows, as %q does", input.Name, rows, inputs[0].Name)
@@ -62,8 +62,8 @@ func (t Table) among(inputs []config.Input) []config.Input {
 	return slices.DeleteFunc(inputs, func(input config.Input) bool { return t[input.Name].Numbers == nil })
 }
 
-// labelsOf lets numeric codes serve as labels.
-func labelsOf(column Column) []string {
+// LabelsOf lets numeric codes serve as labels.
+func LabelsOf(column Column) []string {
 	if column.Labels != nil {
 		return column.Labels
 	}

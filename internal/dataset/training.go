@@ -24,7 +24,7 @@ const rounding = 1e-5
 // derive one Training from another share what they leave alone.
 type Training struct {
 	Rows int
-	// Data has the columns as the caller gave them.
+	// Data has the columns as the caller gave them, but for longitudes: see arc.
 	Data Table
 	// Features, Contexts and Targets follow the spec's order. The contexts have
 	// no scale, and a learned one has no Space until WithContext gives it one.
@@ -45,6 +45,7 @@ type Training struct {
 	source []int32
 	// lowest is each target's natural floor, less its rounding, or else −∞.
 	lowest []float64
+	arcs   map[string]arc
 }
 
 // LeftOut counts the rows that were left out of a fit for one reason.
@@ -73,7 +74,9 @@ func Unbound(data Table, spec config.Spec) (*Training, []LeftOut, error) {
 	if len(kept) == 0 {
 		return nil, nil, noRowsError(reasons)
 	}
-	t, err := trainingOn(data.Gather(kept), len(kept), spec)
+	data = data.Gather(kept)
+	joinLongitudes(data, spec)
+	t, err := trainingOn(data, len(kept), spec)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -125,7 +128,7 @@ func checked(data Table, spec config.Spec) (Table, int, error) {
 // trainingOn takes over a table whose rows are all usable.
 func trainingOn(data Table, rows int, spec config.Spec) (*Training, error) {
 	t := &Training{
-		Rows: rows, Data: data, spec: spec,
+		Rows: rows, Data: data, spec: spec, arcs: arcsOf(data, spec),
 		Features: data.Numbers(spec.Features), Targets: data.Numbers(spec.Targets), Weights: data[spec.Weights].Numbers,
 	}
 	for i, values := range t.Targets {

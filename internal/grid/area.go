@@ -3,7 +3,6 @@ package grid
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/raster"
@@ -20,7 +19,7 @@ type area struct {
 // inside or outside the grid. It returns nil if no cell is wanted.
 func (r *runner) loadArea(w raster.Window) (*area, error) {
 	g := r.Geometry
-	a := &area{Window: w, lattice: gclpr.Lattice{X: r.X, Y: r.Y, MaxDistance: r.MaxDistance}}
+	a := &area{Window: w, lattice: gclpr.Lattice{X: r.X, Y: r.Y, MaxDistance: r.MaxDistance, Within: r.Each.Column}}
 	l := &a.lattice
 	var err error
 	switch inside := 0 <= w.Col && w.Col < g.Width && 0 <= w.Row && w.Row < g.Height; {
@@ -57,41 +56,11 @@ func (r *runner) predict(ctx context.Context, a *area, l layer) (*gclpr.Predicti
 	}
 	lattice := a.lattice
 	lattice.Fixed = l.fixed
-	distant, err := r.whollyDistant(ctx, lattice)
+	distant, err := r.predictor.Distant(ctx, lattice)
 	if distant || err != nil {
 		return nil, err
 	}
 	return r.predictor.PredictLattice(ctx, lattice)
-}
-
-// whollyDistant reports, with no work for each cell, whether a lattice's middle is so
-// far from the data that all its cells are past the maximum distance.
-func (r *runner) whollyDistant(ctx context.Context, l gclpr.Lattice) (bool, error) {
-	if l.MaxDistance == 0 {
-		return false, nil
-	}
-	radius := (float64(len(l.Xs))*r.Geometry.DX - float64(len(l.Ys))*r.Geometry.DY) / 2
-	if r.covariates.system.degrees {
-		radius *= kmPerDegree
-	}
-	middle := l
-	middle.Xs = l.Xs[len(l.Xs)/2:][:1]
-	middle.Ys = l.Ys[len(l.Ys)/2:][:1]
-	middle.Skip = nil
-	var err error
-	middle.Cells, err = r.covariates.lattice(middle.Xs, middle.Ys)
-	if err != nil {
-		return false, err
-	}
-	allMissing := func(maxDistance float64) bool {
-		middle.MaxDistance = maxDistance
-		var p *gclpr.Predictions
-		p, err = r.predictor.PredictLattice(ctx, middle)
-		return err == nil && !slices.ContainsFunc(r.firstSeries, func(i int) bool { return p.Series[i+1].Status[0] != gclpr.Missing })
-	}
-	// It may be missing for lack of an input instead.
-	distant := allMissing(l.MaxDistance+radius) && !allMissing(0)
-	return distant, err
 }
 
 // masked adds to the mask's cells those past the maximum distance, which are

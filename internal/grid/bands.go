@@ -47,8 +47,7 @@ func (r *runner) planBands() {
 	}
 	header := r.predictor.Header()
 	for i, series := range header {
-		// Each target's series begin with its prediction and its status.
-		if i+1 < len(header) && header[i+1].Status != nil {
+		if i == 0 || series.Target != header[i-1].Target {
 			r.firstSeries = append(r.firstSeries, i)
 		}
 		band := raster.Band{Name: series.Name}

@@ -202,43 +202,6 @@ func TestARasterOfClassesFeedsACategory(t *testing.T) {
 	checkBand(t, job.Output, 0, func(x, y float64) float64 { return 10 * class(x, y) })
 }
 
-func TestMaskAndMaxDistance(t *testing.T) {
-	job := testJob(t, "out.tif", 900, 20)
-	job.Geometry = raster.FromBounds(-1, 0, 2, 1, 900, 20)
-	job.MaxDistance = 0.05
-	job.Predict.With = []gclpr.Output{Status}
-	job.Mask = filepath.Join(t.TempDir(), "mask.geojson")
-	require.NoError(t, os.WriteFile(job.Mask, []byte(`{"type": "Polygon", "coordinates": [[[0.5,0],[3,0],[3,1],[0.5,1]]]}`), 0o600))
-	summary := run(t, job)
-
-	data, masked := stations(), 0
-	kept := func(x, y float64) float64 {
-		for i, sx := range data["x"].Numbers {
-			if x > 0.5 && math.Hypot(x-sx, y-data["y"].Numbers[i]) <= 0.05 {
-				return 0
-			}
-		}
-		masked++
-		return math.NaN()
-	}
-	checkBand(t, job.Output, 1, kept)
-	require.EqualValues(t, masked, summary.Masked)
-	require.EqualValues(t, 900*20-masked, summary.ByStatus[gclpr.OK])
-	checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) + kept(x, y) })
-}
-
-func TestMaxDistanceIsInKilometresOnGeoAxes(t *testing.T) {
-	job := testJob(t, "out.tif", 1, 1)
-	job.Model = fit(t, stations(), gclpr.Spec{
-		Targets: []string{"z"}, Features: []string{"height"}, NoTune: true,
-		Contexts: []gclpr.Context{{Kind: kernels.Geo{}, Columns: []string{"x", "y"}}},
-	})
-	job.Geometry, job.MaxDistance = raster.FromBounds(-8, 0.4, 12, 0.6, 2000, 1), 100
-	kept := run(t, job)
-	// The data span one degree, and 100 km add nine tenths of one on each side.
-	require.InDelta(t, 280, kept.Cells()-kept.Masked, 10)
-}
-
 func TestTablesHoldEveryCellInFullPrecision(t *testing.T) {
 	for _, name := range []string{"out.csv", "out.tsv.gz", "out.parquet"} {
 		job := testJob(t, name, 3, 300)

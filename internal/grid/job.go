@@ -27,7 +27,7 @@ type Job struct {
 	Each        Each
 	Rasters     []Raster
 	Mask        string  // GeoJSON or GeoTIFF
-	MaxDistance float64 // if not 0, cells further than this from any data are blank
+	MaxDistance float64 // if not 0, cells further than this from the rows that a band uses are blank
 
 	Predict gclpr.PredictOptions // With may hold Outputs too
 

@@ -54,7 +54,7 @@ type runner struct {
 	layers      []layer
 	sources     []bandSource // for each band
 	bandsOf     [][]int      // for each layer
-	firstSeries []int        // for each target: its prediction, which its status follows
+	firstSeries []int        // for each target: its prediction
 }
 
 func (r *runner) close() {

@@ -7,10 +7,7 @@ import (
 	"github.com/gclpr/gclpr/kernels"
 )
 
-const (
-	radiansPerDegree = math.Pi / 180
-	kmPerDegree      = kernels.EarthRadius * radiansPerDegree
-)
+const radiansPerDegree = math.Pi / 180
 
 // surface is a window's predictions, with those of the cells around it.
 type surface struct {
@@ -87,7 +84,7 @@ func rise(before, at, after float64) float64 {
 
 // spacing is in metres if the axes are in degrees, and otherwise in their units.
 func (r *runner) spacing(ys []float64) func(row int) (east, north float64) {
-	const metresPerDegree = 1000 * kmPerDegree
+	const metresPerDegree = 1000 * kernels.EarthRadius * radiansPerDegree
 	g := r.Geometry
 	return func(row int) (east, north float64) {
 		if !r.geographic {
