@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/memory"
 )
 
 func (a *app) options() gclpr.Options {
@@ -20,12 +21,23 @@ func (a *app) options() gclpr.Options {
 	}
 }
 
+// memoryPerModelByte is the least that a model's rows and their index take, for
+// each byte of its file.
+const memoryPerModelByte = 3
+
 func loadModel(path string) (*gclpr.Model, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if err := memory.Check("the model "+path, memoryPerModelByte*float64(info.Size())); err != nil {
+		return nil, fmt.Errorf("%w: fit it on fewer rows, or use a larger machine", err)
+	}
 	model, err := gclpr.Load(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
