@@ -10,7 +10,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/{kernels,solver,cpu,cuda,regimes}/**"
-            - "${base-path}/internal/{array,memory,parallel}/**"
+            - "${base-path}/internal/{array,longitude,memory,parallel}/**"
             - "!$test"
           deny:
             - {pkg: github.com/gclpr/gclpr, desc: the engine knows nothing of specs or estimators}
@@ -50,6 +50,7 @@ linters:
             - github.com/gclpr/gclpr/internal/gap
             - github.com/gclpr/gclpr/internal/holdout
             - github.com/gclpr/gclpr/internal/likelihood
+            - github.com/gclpr/gclpr/internal/longitude
             - github.com/gclpr/gclpr/internal/modelfile
             - github.com/gclpr/gclpr/internal/reach
             - github.com/gclpr/gclpr/internal/score

@@ -35,7 +35,8 @@ func newPlane(d *directory, band int) (*plane, error) {
 	if p.format.compression == compressionNone || p.format.compression == compressionPackBits {
 		p.format.predictor = predictorNone // these ignore the tag
 	}
-	if p.tiled = d.has(tagTileWidth); p.tiled {
+	p.tiled = d.has(tagTileWidth)
+	if p.tiled {
 		p.format.width, p.blockHeight = d.number(tagTileWidth, 0), d.number(tagTileHeight, 0)
 		p.offsets, p.counts = d.uints(tagTileOffsets), d.uints(tagTileByteCounts)
 	} else {

@@ -99,7 +99,8 @@ func newReader(src io.ReaderAt, size int64, band int) (*Reader, error) {
 }
 
 func (r *Reader) setNoData(text string) (err error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return nil
 	}
 	if r.noData, err = strconv.ParseFloat(strings.Replace(text, "-nan", "nan", 1), 64); err != nil {

@@ -70,7 +70,8 @@ func parsePolygons(data []byte, grid raster.Geometry, degrees bool) (*polygons, 
 	}
 	var root object
 	var shapes orb.MultiPolygon
-	if err = json.Unmarshal(data, &root); err == nil {
+	err = json.Unmarshal(data, &root)
+	if err == nil {
 		err = root.collect(&shapes)
 	}
 	if err != nil {
