@@ -33,9 +33,8 @@ func TestMaskAndMaxDistance(t *testing.T) {
 		masked++
 		return math.NaN()
 	}
-	checkBand(t, job.Output, 1, kept)
+	require.Equal(t, checkStatusBand(t, job.Output, 1, kept), summary.ByStatus)
 	require.EqualValues(t, masked, summary.Masked)
-	require.EqualValues(t, 900*20-masked, summary.ByStatus[gclpr.OK])
 	checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, 4) + kept(x, y) })
 }
 
@@ -104,7 +103,7 @@ func TestMaxDistanceFollowsEachTargetsRows(t *testing.T) {
 		near := nearDay(day)
 		checkBand(t, job.Output, 4*target, near)
 		checkBand(t, job.Output, 4*target+1, func(x, y float64) float64 { return 2 + 0*near(x, y) })
-		checkBand(t, job.Output, 8+target, func(x, y float64) float64 { return 0 * near(x, y) })
+		checkStatusBand(t, job.Output, 8+target, near)
 	}
 }
 

@@ -31,10 +31,11 @@ func stackJob(t *testing.T, width, height int) Job {
 func TestAStackHasABandForEachValue(t *testing.T) {
 	job := stackJob(t, 270, 5)
 	job.Predict.With = []gclpr.Output{Slope, Status}
-	require.Equal(t, int64(3*270*5), run(t, job).ByStatus[gclpr.OK])
+	require.Equal(t, int64(3*270*5), run(t, job).Cells())
 	require.Equal(t, strings.Fields("3 -1 0.5 slope_3 slope_-1 slope_0.5 status_3 status_-1 status_0.5"), bandNames(t, job.Output))
 	for band, height := range []float64{3, -1, 0.5} {
 		checkBand(t, job.Output, band, func(x, y float64) float64 { return plane(x, y, height) })
+		checkStatusBand(t, job.Output, 6+band, constant(0))
 		checkBand(t, job.Output, 3+band, constant(degrees(math.Atan(math.Hypot(2, 3)))))
 	}
 }

@@ -90,6 +90,28 @@ func checkBand(t *testing.T, path string, band int, want func(x, y float64) floa
 	return r.Georeference
 }
 
+// checkStatusBand checks that cells are masked where want is NaN, and that the
+// others have a status with a value. It returns their counts.
+func checkStatusBand(t *testing.T, path string, band int, want func(x, y float64) float64) (counts [statuses]int64) {
+	t.Helper()
+	r, err := geotiff.Open(path, band)
+	require.NoError(t, err)
+	defer r.Close()
+	xs, ys := r.Centres(r.All())
+	codes, err := r.Lattice(xs, ys)
+	require.NoError(t, err)
+	for i, code := range codes {
+		masked := math.IsNaN(want(xs[i%len(xs)], ys[i/len(xs)]))
+		if masked != math.IsNaN(code) || !masked && !gclpr.Status(code).HasValue() {
+			t.Fatalf("band %d, cell %d: masked should be %v, and the status is %g", band, i, masked, code)
+		}
+		if !masked {
+			counts[int(code)]++
+		}
+	}
+	return counts
+}
+
 func writeRaster(t *testing.T, ref raster.Georeference, value func(x, y float64) float64) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "covariate.tif")
@@ -134,10 +156,10 @@ func TestCellCentresAndBands(t *testing.T) {
 	summary := run(t, job)
 	ref := checkBand(t, job.Output, 0, func(x, y float64) float64 { return plane(x, y, -2) })
 	require.Equal(t, raster.Georeference{Geometry: job.Geometry}, ref)
-	for band, want := range []float64{2, -3, 0.5, float64(gclpr.OK)} {
+	for band, want := range []float64{2, -3, 0.5, float64(gclpr.Far)} {
 		checkBand(t, job.Output, band+1, constant(want))
 	}
-	require.Equal(t, Summary{ByStatus: [statuses]int64{270 * 260}}, summary)
+	require.Equal(t, Summary{ByStatus: [statuses]int64{gclpr.Far: 270 * 260}}, summary)
 }
 
 func TestCellsBelowANaturalFloorAreCounted(t *testing.T) {
@@ -219,7 +241,7 @@ func TestTablesHoldEveryCellInFullPrecision(t *testing.T) {
 			if i%3 == 0 {
 				require.True(t, status == "masked" && math.IsNaN(got))
 			} else {
-				require.Equal(t, "ok", status)
+				require.Equal(t, "far", status, "no station is that high")
 				require.InDelta(t, plane(x, y, 4), got, 1e-9)
 			}
 		}
