@@ -24,7 +24,7 @@ TEXT ·known(SB), NOSPLIT, $0-8
 `
 	warnings := 0
 	text := translateFile(source, func(string, ...any) { warnings++ })
-	for _, want := range []string{"JMP ·unknownGo(SB)", "JMP ·unsignedGo(SB)", "WORD $0x4e60d400 // fadd v0.2d, v0.2d, v0.2d"} {
+	for _, want := range []string{"JMP ·unknownGo(SB)", "JMP ·unsignedGo(SB)", "WORD $0x4e7fd7ff // fadd v31.2d, v31.2d, v31.2d"} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is not in:\n%s", want, text)
 		}
