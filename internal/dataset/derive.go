@@ -16,8 +16,8 @@ func (t *Training) Subset(rows []int32) *Training {
 		Rows: len(rows), Data: t.Data.Gather(rows),
 		Features: array.GatherColumns(t.Features, rows), Contexts: contextsAt(t.Contexts, rows),
 		Targets: array.GatherColumns(t.Targets, rows), Weights: array.Gather(t.Weights, rows),
-		Scored: array.Gather(t.Scored, rows),
-		spec:   t.spec, source: array.Gather(t.SourceRows(), rows), lowest: t.lowest, arcs: t.arcs,
+		Scored: array.Gather(t.Scored, rows), Working: t.Working,
+		spec: t.spec, source: array.Gather(t.SourceRows(), rows), lowest: t.lowest, arcs: t.arcs,
 	}
 	return subset
 }

@@ -34,6 +34,8 @@ type Training struct {
 	Targets [][]float64
 	// Weights is nil, or has each row's case weight.
 	Weights []float64
+	// Working says that the targets are a working response, whose far values are no mistakes.
+	Working bool
 	// Scored, if not nil, marks the only rows on which a fit may be judged.
 	Scored []bool
 	// Dropped lists the rows of the caller's table that New left out.
