@@ -4,7 +4,7 @@ package cpu
 
 import "golang.org/x/sys/cpu"
 
-// useAVX512 widens kriging's two longest loops, and changes no bit of a result.
+// useAVX512 widens the three longest loops, and changes no bit of a result.
 // GODEBUG=cpu.avx512f=off clears it.
 var useAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ
 
@@ -28,6 +28,17 @@ func widestCorrelate(values, squares []vec, correlation int, rate float64) {
 		correlate(values[done:], squares[done:], correlation, rate)
 	}
 }
+
+// widestScanForLanes is scanForLanes, in the widest registers that there are.
+func widestScanForLanes(s *laneScan, points []float32, leaves int) (found uint64) {
+	if useAssembly && useAVX512 {
+		return scanForLanesAVX512(s, points, leaves)
+	}
+	return scanForLanes(s, points, leaves)
+}
+
+//go:noescape
+func scanForLanesAVX512(s *laneScan, points []float32, leaves int) (found uint64)
 
 //go:noescape
 func choleskyAVX512(matrix []tile, blocks int)

@@ -1403,3 +1403,85 @@ DATA x3fd5555555555555<>+40(SB)/8, $0x3fd5555555555555
 DATA x3fd5555555555555<>+48(SB)/8, $0x3fd5555555555555
 DATA x3fd5555555555555<>+56(SB)/8, $0x3fd5555555555555
 GLOBL x3fd5555555555555<>(SB), RODATA|NOPTR, $64
+
+// func scanForLanesAVX512(s *byte, points []byte, leaves int) (found uint64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·scanForLanesAVX512(SB), NOSPLIT, $0-48
+	MOVQ s+0(FP), AX
+	MOVQ points_base+8(FP), CX
+	LEAQ laneScan_squares+0(AX), DX
+	LEAQ laneScan_near+0(AX), BX
+	MOVQ laneScan_points+0(AX), SI
+	MOVQ laneScan_points+8(AX), DI
+	LEAQ (SI)(DI*4), DI
+	XORL R8, R8
+	MOVQ leaves+32(FP), R9
+	CMPQ R9, $0x01
+	JLT  l35
+
+l34:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   SI, R10
+	CMPQ   R10, DI
+	JGE    l37
+
+l36:
+	VMOVUPD      (CX), Z4
+	VBROADCASTSS (R10), Z5
+	VSUBPS       Z5, Z4, Z5
+	VFMADD231PS  Z5, Z5, Z0
+	VBROADCASTSS 4(R10), Z5
+	VSUBPS       Z5, Z4, Z5
+	VFMADD231PS  Z5, Z5, Z1
+	VBROADCASTSS 8(R10), Z5
+	VSUBPS       Z5, Z4, Z5
+	VFMADD231PS  Z5, Z5, Z2
+	VBROADCASTSS 12(R10), Z5
+	VSUBPS       Z5, Z4, Z4
+	VFMADD231PS  Z4, Z4, Z3
+	ADDQ         $+64, CX
+	ADDQ         $+16, R10
+	CMPQ         R10, DI
+	JLT          l36
+
+l37:
+	XORL         R10, R10
+	VBROADCASTSS laneScan_bounds+0(AX), Z4
+	VMOVUPS      Z0, (DX)
+	VCMPPS       $0x12, Z4, Z0, K1
+	KMOVW        K1, R11
+	SHLQ         $0x00, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+4(AX), Z0
+	VMOVUPS      Z1, 64(DX)
+	VCMPPS       $0x12, Z0, Z1, K1
+	KMOVW        K1, R11
+	SHLQ         $0x10, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+8(AX), Z0
+	VMOVUPS      Z2, 128(DX)
+	VCMPPS       $0x12, Z0, Z2, K1
+	KMOVW        K1, R11
+	SHLQ         $0x20, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+12(AX), Z0
+	VMOVUPS      Z3, 192(DX)
+	VCMPPS       $0x12, Z0, Z3, K1
+	KMOVW        K1, R11
+	SHLQ         $0x30, R11
+	ORQ          R11, R10
+	MOVQ         R10, (BX)
+	ORQ          R10, R8
+	ADDQ         $+256, DX
+	ADDQ         $+8, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          l34
+
+l35:
+	MOVQ R8, found+40(FP)
+	VZEROUPPER
+	RET

@@ -7,3 +7,7 @@ func widestCholesky(matrix []tile, blocks int) { cholesky(matrix, blocks) }
 func widestCorrelate(values, squares []vec, correlation int, rate float64) {
 	correlate(values, squares, correlation, rate)
 }
+
+func widestScanForLanes(s *laneScan, points []float32, leaves int) (found uint64) {
+	return scanForLanes(s, points, leaves)
+}

@@ -134,6 +134,11 @@ func (e *engine) run(ctx context.Context, queries *solver.Queries, jobs ...*job)
 	}
 	for _, j := range jobs {
 		j.cancelled = ctx.Done()
+		if order.runs() > 0 && e.canBeExhaustive(j) {
+			if err := e.each(ctx, 1, func(w *worker, _ int) { j.exhaustive = w.exhaustivePays(j, order) }); err != nil {
+				return err
+			}
+		}
 		if err := e.each(ctx, order.runs(), func(w *worker, run int) { w.solve(j, order, run) }); err != nil {
 			return err
 		}

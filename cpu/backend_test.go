@@ -100,7 +100,7 @@ func TestAssemblyRuns(t *testing.T) {
 }
 
 func TestBitsDoNotDependOnThreads(t *testing.T) {
-	for _, name := range []string{"clusters", "soft categories", "roads", "dense", "kriging grid", "stations"} {
+	for _, name := range []string{"clusters", "soft categories", "roads", "dense", "kriging grid", "stations", "30 features"} {
 		w := recipeNamed(name).make(testShrink)
 		want := fmt.Sprint(w.solve(t, 1)[0].Value)
 		for _, threads := range []int{2, 7} {
@@ -157,6 +157,30 @@ func TestMergedSites(t *testing.T) {
 	defer func(was float64) { siteRowsPerNeighbor = was }(siteRowsPerNeighbor)
 	siteRowsPerNeighbor = 0
 	solvertest.Run(t, Backend{}, Reference{})
+}
+
+// Few of the suite's cases are large enough for an exhaustive search, so here
+// each has its queries many times over, and the search always pays.
+func TestExhaustiveSearch(t *testing.T) {
+	defer func(was int) { exhaustiveLeaves = was }(exhaustiveLeaves)
+	exhaustiveLeaves = 1 << 20
+	onBothPaths(t, func(t *testing.T) {
+		searched := 0
+		for seed := range seeds(t, 150) {
+			c := []func(uint64) conformance.Case{conformance.Random, conformance.RandomKriging}[seed%2](seed)
+			once := array.Sequence(0, c.Batch.Len)
+			c.Batch = c.Batch.Pick(slices.Repeat(once, 64/len(once)+1))
+			opened, err := Backend{Threads: 1}.Open(c.Problem)
+			require.NoError(t, err)
+			all, err := opened.Solve(t.Context(), c.Batch, c.Want, c.Smoothers...)
+			require.NoError(t, err)
+			if w := <-opened.(*engine).idle; w.laneFinders != nil {
+				searched++
+				checkSample(t, c, all, 12)
+			}
+		}
+		assert.Positive(t, searched)
+	})
 }
 
 // seeds returns the number of random cases to run: GCLPR_SEEDS, if that is set.

@@ -38,8 +38,9 @@ type finder struct {
 	last, margin float64
 	lastLimit    float64
 
-	costs  []float64
-	direct []costedPlace
+	scanned int // counts leaves
+	costs   []float64
+	direct  []costedPlace
 }
 
 // pass is a search of one range of one tree.
@@ -100,9 +101,8 @@ func (f *finder) findIn(r *region, limit float64, most int) bool {
 	return f.count <= most
 }
 
-// search reports whether the guess, in the form of last, was large enough for
-// the result to stand.
-func (f *finder) search(limit, guess float64) bool {
+// reset drops the candidates, and starts from a limit on their squares.
+func (f *finder) reset(limit float64) {
 	f.count = 0
 	f.resolved = 0
 	f.base = 0
@@ -112,6 +112,12 @@ func (f *finder) search(limit, guess float64) bool {
 	if f.reach.k == 0 {
 		f.shrinkAt = min(f.most, math.MaxInt-1) + 1
 	}
+}
+
+// search reports whether the guess, in the form of last, was large enough for
+// the result to stand.
+func (f *finder) search(limit, guess float64) bool {
+	f.reset(limit)
 	f.guessed = guess < saturated || f.reach.k == 0
 	rest, share := pass{to: f.plan.Rows}, 1.0
 	if f.byCode != nil {
@@ -233,6 +239,7 @@ func nearestChild(gaps *[fanOut]float32, among uint) int {
 
 func (f *finder) scan(node int, leaves uint) {
 	f.reserve(nodeRows)
+	f.scanned += bits.OnesCount(leaves)
 	before, first, squares, places := f.count, node*nodeRows, f.squares[f.count:], f.rows[f.count:]
 	if f.region == nil {
 		f.count += scanLeaves(&f.probe, f.pass.points[first*f.dims:], leaves, first, squares, places)

@@ -23,6 +23,8 @@ type job struct {
 	reach     reach
 	// searchExcludes says that the search itself must drop the rows left out.
 	searchExcludes bool
+	// exhaustive says that a query by itself is measured against every row.
+	exhaustive bool
 	// uncut is the widest smoother, if no weight is ever cut off.
 	uncut *solver.Smoother
 	// splitsSite marks the queries that an index of sites cannot answer.

@@ -52,16 +52,21 @@ func (w *worker) addPlaces(keys []uint64, q *solver.Queries) {
 		}
 	}
 	for i, query := range keys {
-		w.spans[i] = (span{0, w.plan.Rows})
-		if w.primary == w.byCode {
-			code := max(0, q.Codes[w.joined[0].number][query])
-			w.spans[i] = span{int(w.codeStart[code]), int(w.codeStart[code+1])}
-		}
+		w.spans[i] = w.searchedSpan(q, int32(query))
 	}
 	w.primary.locate(w.points, w.spans)
 	for i, s := range w.spans {
 		keys[i] |= uint64(s.from) << 32
 	}
+}
+
+// searchedSpan returns the places of the primary tree among which a query lies.
+func (x *index) searchedSpan(q *solver.Queries, query int32) span {
+	if x.primary != x.byCode {
+		return span{0, x.plan.Rows}
+	}
+	code := max(0, q.Codes[x.joined[0].number][query])
+	return span{int(x.codeStart[code]), int(x.codeStart[code+1])}
 }
 
 // sortByPlace is a radix sort on the upper halves, which are at most last.

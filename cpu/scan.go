@@ -72,6 +72,40 @@ func scanLeavesGo(p *probe, points []float32, leaves uint, first int, squares []
 	return found
 }
 
+// laneScan is four points with their bounds, and how far a node's rows are from them.
+type laneScan struct {
+	points []float32 // for each axis, a coordinate a lane
+	bounds [lanes]float32
+	// For each leaf, squares has leafRows for one lane after another, and near
+	// has a bit for each of those that is within its bound.
+	squares [fanOut][lanes * leafRows]float32
+	near    [fanOut]uint64
+}
+
+// scanForLanesGo measures the first leaves of a node, with no Manhattan axes. It
+// returns 0 if no row is within a bound.
+func scanForLanesGo(s *laneScan, points []float32, leaves int) (found uint64) {
+	dims := len(s.points) / lanes
+	for leaf := range leaves {
+		s.squares[leaf] = [lanes * leafRows]float32{}
+		s.near[leaf] = 0
+		for lane, bound := range s.bounds {
+			sums := (*[leafRows]float32)(s.squares[leaf][lane*leafRows:])
+			for axis := range dims {
+				coordinate := s.points[axis*lanes+lane]
+				for i, value := range (*[leafRows]float32)(points[(leaf*dims+axis)*leafRows:]) {
+					sums[i] += (value - coordinate) * (value - coordinate)
+				}
+			}
+			for i, sum := range sums {
+				s.near[leaf] |= uint64(count(sum <= bound)) << (lane*leafRows + i)
+			}
+		}
+		found |= s.near[leaf]
+	}
+	return found
+}
+
 // extentGo returns the smallest and the largest value, ignoring NaN.
 func extentGo(values []float32) (low, high float32) {
 	low, high = infinity32, -infinity32

@@ -15,6 +15,11 @@ func scanLeaves(p *probe, points []float32, leaves uint, first int, squares []fl
 var _ = scanLeavesGo // only the assembly calls it
 
 //go:noescape
+func scanForLanes(s *laneScan, points []float32, leaves int) (found uint64)
+
+var _ = scanForLanesGo // only the assembly calls it
+
+//go:noescape
 func extent(values []float32) (low, high float32)
 
 var _ = extentGo // only the assembly calls it

@@ -428,6 +428,126 @@ DATA x0000000800000008<>+16(SB)/8, $0x0000000800000008
 DATA x0000000800000008<>+24(SB)/8, $0x0000000800000008
 GLOBL x0000000800000008<>(SB), RODATA|NOPTR, $32
 
+// func scanForLanes(s *byte, points []byte, leaves int) (found uint64)
+// Requires: AVX, FMA3
+TEXT ·scanForLanes(SB), NOSPLIT, $0-48
+	CMPB ·useAssembly+0(SB), $0x00
+	JNE  vector
+	RET  ·scanForLanesGo+0(SB)
+
+vector:
+	MOVQ s+0(FP), AX
+	MOVQ points_base+8(FP), CX
+	LEAQ laneScan_squares+0(AX), DX
+	LEAQ laneScan_near+0(AX), BX
+	MOVQ laneScan_points+0(AX), SI
+	MOVQ laneScan_points+8(AX), DI
+	LEAQ (SI)(DI*4), DI
+	XORL R8, R8
+	MOVQ leaves+32(FP), R9
+	CMPQ R9, $0x01
+	JLT  l2
+
+l1:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	MOVQ   SI, R10
+	CMPQ   R10, DI
+	JGE    l4
+
+l3:
+	VMOVUPD      (CX), Y8
+	VMOVUPD      32(CX), Y9
+	VBROADCASTSS (R10), Y10
+	VSUBPS       Y10, Y8, Y11
+	VFMADD231PS  Y11, Y11, Y0
+	VSUBPS       Y10, Y9, Y10
+	VFMADD231PS  Y10, Y10, Y1
+	VBROADCASTSS 4(R10), Y10
+	VSUBPS       Y10, Y8, Y11
+	VFMADD231PS  Y11, Y11, Y2
+	VSUBPS       Y10, Y9, Y10
+	VFMADD231PS  Y10, Y10, Y3
+	VBROADCASTSS 8(R10), Y10
+	VSUBPS       Y10, Y8, Y11
+	VFMADD231PS  Y11, Y11, Y4
+	VSUBPS       Y10, Y9, Y10
+	VFMADD231PS  Y10, Y10, Y5
+	VBROADCASTSS 12(R10), Y10
+	VSUBPS       Y10, Y8, Y8
+	VFMADD231PS  Y8, Y8, Y6
+	VSUBPS       Y10, Y9, Y8
+	VFMADD231PS  Y8, Y8, Y7
+	ADDQ         $+64, CX
+	ADDQ         $+16, R10
+	CMPQ         R10, DI
+	JLT          l3
+
+l4:
+	XORL         R10, R10
+	VBROADCASTSS laneScan_bounds+0(AX), Y8
+	VMOVUPS      Y0, (DX)
+	VCMPPS       $0x12, Y8, Y0, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x00, R11
+	ORQ          R11, R10
+	VMOVUPS      Y1, 32(DX)
+	VCMPPS       $0x12, Y8, Y1, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x08, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+4(AX), Y0
+	VMOVUPS      Y2, 64(DX)
+	VCMPPS       $0x12, Y0, Y2, Y1
+	VMOVMSKPS    Y1, R11
+	SHLQ         $0x10, R11
+	ORQ          R11, R10
+	VMOVUPS      Y3, 96(DX)
+	VCMPPS       $0x12, Y0, Y3, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x18, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+8(AX), Y0
+	VMOVUPS      Y4, 128(DX)
+	VCMPPS       $0x12, Y0, Y4, Y1
+	VMOVMSKPS    Y1, R11
+	SHLQ         $0x20, R11
+	ORQ          R11, R10
+	VMOVUPS      Y5, 160(DX)
+	VCMPPS       $0x12, Y0, Y5, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x28, R11
+	ORQ          R11, R10
+	VBROADCASTSS laneScan_bounds+12(AX), Y0
+	VMOVUPS      Y6, 192(DX)
+	VCMPPS       $0x12, Y0, Y6, Y1
+	VMOVMSKPS    Y1, R11
+	SHLQ         $0x30, R11
+	ORQ          R11, R10
+	VMOVUPS      Y7, 224(DX)
+	VCMPPS       $0x12, Y0, Y7, Y0
+	VMOVMSKPS    Y0, R11
+	SHLQ         $0x38, R11
+	ORQ          R11, R10
+	MOVQ         R10, (BX)
+	ORQ          R10, R8
+	ADDQ         $+256, DX
+	ADDQ         $+8, BX
+	SUBQ         $0x01, R9
+	CMPQ         R9, $0x01
+	JGE          l1
+
+l2:
+	MOVQ R8, found+40(FP)
+	VZEROUPPER
+	RET
+
 // func extent(values []byte) (low float32, high float32)
 // Requires: AVX, SSE
 TEXT ·extent(SB), NOSPLIT, $0-32

@@ -248,6 +248,199 @@ l6:
 	MOVD R6, found+96(FP)
 	RET
 
+TEXT ·scanForLanes(SB), NOSPLIT, $0-48
+	MOVD $constants<>(SB), R21
+	MOVBU ·useAssembly+0(SB), R20
+	CMP $0, R20
+	BNE vector
+	JMP ·scanForLanesGo+0(SB)
+vector:
+	MOVD s+0(FP), R0
+	MOVD points_base+8(FP), R1
+	ADD $(laneScan_squares+0), R0, R2
+	ADD $(laneScan_near+0), R0, R3
+	MOVD laneScan_points+0(R0), R5
+	MOVD laneScan_points+8(R0), R6
+	ADD R6<<2, R5, R6
+	EORW R7, R7
+	MOVD leaves+32(FP), R8
+	CMP $1, R8
+	BLT l2
+l1:
+	VMOVI $0, V0.B16
+	VMOV V0.B16, V1.B16
+	VMOVI $0, V2.B16
+	VMOV V2.B16, V3.B16
+	VMOVI $0, V4.B16
+	VMOV V4.B16, V5.B16
+	VMOVI $0, V6.B16
+	VMOV V6.B16, V7.B16
+	VMOVI $0, V8.B16
+	VMOV V8.B16, V9.B16
+	VMOVI $0, V10.B16
+	VMOV V10.B16, V11.B16
+	VMOVI $0, V12.B16
+	VMOV V12.B16, V13.B16
+	VMOVI $0, V14.B16
+	VMOV V14.B16, V15.B16
+	MOVD R5, R9
+	CMP R6, R9
+	BGE l4
+l3:
+	FLDPQ (R1), (F31, F30)
+	FLDPQ 32(R1), (F29, F28)
+	VLD1R (R9), [V27.S4]
+	WORD $0x4ebbd7fa // fsub v26.4s, v31.4s, v27.4s
+	WORD $0x4ebbd7d9 // fsub v25.4s, v30.4s, v27.4s
+	WORD $0x4e3acf40 // fmla v0.4s, v26.4s, v26.4s
+	WORD $0x4e39cf21 // fmla v1.4s, v25.4s, v25.4s
+	WORD $0x4ebbd7ba // fsub v26.4s, v29.4s, v27.4s
+	WORD $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
+	WORD $0x4e3acf42 // fmla v2.4s, v26.4s, v26.4s
+	WORD $0x4e3bcf63 // fmla v3.4s, v27.4s, v27.4s
+	ADD $(4), R9, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4ebbd7fa // fsub v26.4s, v31.4s, v27.4s
+	WORD $0x4ebbd7d9 // fsub v25.4s, v30.4s, v27.4s
+	WORD $0x4e3acf44 // fmla v4.4s, v26.4s, v26.4s
+	WORD $0x4e39cf25 // fmla v5.4s, v25.4s, v25.4s
+	WORD $0x4ebbd7ba // fsub v26.4s, v29.4s, v27.4s
+	WORD $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
+	WORD $0x4e3acf46 // fmla v6.4s, v26.4s, v26.4s
+	WORD $0x4e3bcf67 // fmla v7.4s, v27.4s, v27.4s
+	ADD $(8), R9, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4ebbd7fa // fsub v26.4s, v31.4s, v27.4s
+	WORD $0x4ebbd7d9 // fsub v25.4s, v30.4s, v27.4s
+	WORD $0x4e3acf48 // fmla v8.4s, v26.4s, v26.4s
+	WORD $0x4e39cf29 // fmla v9.4s, v25.4s, v25.4s
+	WORD $0x4ebbd7ba // fsub v26.4s, v29.4s, v27.4s
+	WORD $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
+	WORD $0x4e3acf4a // fmla v10.4s, v26.4s, v26.4s
+	WORD $0x4e3bcf6b // fmla v11.4s, v27.4s, v27.4s
+	ADD $(12), R9, R19
+	VLD1R (R19), [V27.S4]
+	WORD $0x4ebbd7ff // fsub v31.4s, v31.4s, v27.4s
+	WORD $0x4ebbd7de // fsub v30.4s, v30.4s, v27.4s
+	WORD $0x4e3fcfec // fmla v12.4s, v31.4s, v31.4s
+	WORD $0x4e3ecfcd // fmla v13.4s, v30.4s, v30.4s
+	WORD $0x4ebbd7bf // fsub v31.4s, v29.4s, v27.4s
+	WORD $0x4ebbd79e // fsub v30.4s, v28.4s, v27.4s
+	WORD $0x4e3fcfee // fmla v14.4s, v31.4s, v31.4s
+	WORD $0x4e3ecfcf // fmla v15.4s, v30.4s, v30.4s
+	ADD $64, R1
+	ADD $16, R9
+	CMP R6, R9
+	BLT l3
+l4:
+	EORW R9, R9
+	ADD $(laneScan_bounds+0), R0, R19
+	VLD1R (R19), [V31.S4]
+	FSTPQ (F0, F1), (R2)
+	WORD $0x6e20e7fe // fcmge v30.4s, v31.4s, v0.4s
+	WORD $0x6e21e7fd // fcmge v29.4s, v31.4s, v1.4s
+	VUZP2 V29.H8, V30.H8, V30.H8
+	WORD $0x4e60abde // cmlt v30.8h, v30.8h, #0
+	FMOVQ 16(R21), F29
+	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
+	VADDV V30.H8, V30
+	FMOVS F30, R10
+	LSL $0, R10
+	ORR R10, R9
+	FSTPQ (F2, F3), 32(R2)
+	WORD $0x6e22e7fe // fcmge v30.4s, v31.4s, v2.4s
+	WORD $0x6e23e7ff // fcmge v31.4s, v31.4s, v3.4s
+	VUZP2 V31.H8, V30.H8, V31.H8
+	WORD $0x4e60abff // cmlt v31.8h, v31.8h, #0
+	FMOVQ 16(R21), F30
+	WORD $0x4e3e1fff // and v31.16b, v31.16b, v30.16b
+	VADDV V31.H8, V31
+	FMOVS F31, R10
+	LSL $8, R10
+	ORR R10, R9
+	ADD $(laneScan_bounds+4), R0, R19
+	VLD1R (R19), [V31.S4]
+	FSTPQ (F4, F5), 64(R2)
+	WORD $0x6e24e7fe // fcmge v30.4s, v31.4s, v4.4s
+	WORD $0x6e25e7fd // fcmge v29.4s, v31.4s, v5.4s
+	VUZP2 V29.H8, V30.H8, V30.H8
+	WORD $0x4e60abde // cmlt v30.8h, v30.8h, #0
+	FMOVQ 16(R21), F29
+	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
+	VADDV V30.H8, V30
+	FMOVS F30, R10
+	LSL $16, R10
+	ORR R10, R9
+	FSTPQ (F6, F7), 96(R2)
+	WORD $0x6e26e7fe // fcmge v30.4s, v31.4s, v6.4s
+	WORD $0x6e27e7ff // fcmge v31.4s, v31.4s, v7.4s
+	VUZP2 V31.H8, V30.H8, V31.H8
+	WORD $0x4e60abff // cmlt v31.8h, v31.8h, #0
+	FMOVQ 16(R21), F30
+	WORD $0x4e3e1fff // and v31.16b, v31.16b, v30.16b
+	VADDV V31.H8, V31
+	FMOVS F31, R10
+	LSL $24, R10
+	ORR R10, R9
+	ADD $(laneScan_bounds+8), R0, R19
+	VLD1R (R19), [V31.S4]
+	FSTPQ (F8, F9), 128(R2)
+	WORD $0x6e28e7fe // fcmge v30.4s, v31.4s, v8.4s
+	WORD $0x6e29e7fd // fcmge v29.4s, v31.4s, v9.4s
+	VUZP2 V29.H8, V30.H8, V30.H8
+	WORD $0x4e60abde // cmlt v30.8h, v30.8h, #0
+	FMOVQ 16(R21), F29
+	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
+	VADDV V30.H8, V30
+	FMOVS F30, R10
+	LSL $32, R10
+	ORR R10, R9
+	FSTPQ (F10, F11), 160(R2)
+	WORD $0x6e2ae7fe // fcmge v30.4s, v31.4s, v10.4s
+	WORD $0x6e2be7ff // fcmge v31.4s, v31.4s, v11.4s
+	VUZP2 V31.H8, V30.H8, V31.H8
+	WORD $0x4e60abff // cmlt v31.8h, v31.8h, #0
+	FMOVQ 16(R21), F30
+	WORD $0x4e3e1fff // and v31.16b, v31.16b, v30.16b
+	VADDV V31.H8, V31
+	FMOVS F31, R10
+	LSL $40, R10
+	ORR R10, R9
+	ADD $(laneScan_bounds+12), R0, R19
+	VLD1R (R19), [V31.S4]
+	FSTPQ (F12, F13), 192(R2)
+	WORD $0x6e2ce7fe // fcmge v30.4s, v31.4s, v12.4s
+	WORD $0x6e2de7fd // fcmge v29.4s, v31.4s, v13.4s
+	VUZP2 V29.H8, V30.H8, V30.H8
+	WORD $0x4e60abde // cmlt v30.8h, v30.8h, #0
+	FMOVQ 16(R21), F29
+	WORD $0x4e3d1fde // and v30.16b, v30.16b, v29.16b
+	VADDV V30.H8, V30
+	FMOVS F30, R10
+	LSL $48, R10
+	ORR R10, R9
+	FSTPQ (F14, F15), 224(R2)
+	WORD $0x6e2ee7fe // fcmge v30.4s, v31.4s, v14.4s
+	WORD $0x6e2fe7ff // fcmge v31.4s, v31.4s, v15.4s
+	VUZP2 V31.H8, V30.H8, V31.H8
+	WORD $0x4e60abff // cmlt v31.8h, v31.8h, #0
+	FMOVQ 16(R21), F30
+	WORD $0x4e3e1fff // and v31.16b, v31.16b, v30.16b
+	VADDV V31.H8, V31
+	FMOVS F31, R10
+	LSL $56, R10
+	ORR R10, R9
+	MOVD R9, (R3)
+	ORR R9, R7
+	ADD $256, R2
+	ADD $8, R3
+	SUB $1, R8
+	CMP $1, R8
+	BGE l1
+l2:
+	MOVD R7, found+40(FP)
+	RET
+
 TEXT ·extent(SB), NOSPLIT, $0-32
 	MOVD $constants<>(SB), R21
 	MOVBU ·useAssembly+0(SB), R20

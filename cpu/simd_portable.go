@@ -12,6 +12,10 @@ func scanLeaves(p *probe, points []float32, leaves uint, first int, squares []fl
 	return scanLeavesGo(p, points, leaves, first, squares, places)
 }
 
+func scanForLanes(s *laneScan, points []float32, leaves int) (found uint64) {
+	return scanForLanesGo(s, points, leaves)
+}
+
 func extent(values []float32) (low, high float32) {
 	return extentGo(values)
 }

@@ -26,6 +26,9 @@ type worker struct {
 	costs []float64
 	spans []span
 
+	laneFinders []finder // for an exhaustive search
+	laneScan    laneScan
+
 	// What the last search for a single query found, which predicts the next.
 	lastCount  int
 	lastRadius float64
@@ -141,11 +144,11 @@ func (w *worker) fitApart(quad int) {
 // only for its nearest row. It fails if every row must be looked at.
 func (w *worker) measureApart(quad int, onlyNearest bool) bool {
 	w.begin(quad)
+	if !w.searchAll(quad, onlyNearest) {
+		return false
+	}
 	longest := 0
 	for lane := range lanes {
-		if !w.search(quad, lane, onlyNearest) {
-			return false
-		}
 		longest = max(longest, len(w.lanes[lane].rows))
 	}
 	w.rows = resized(w.rows, longest*lanes)
@@ -170,21 +173,38 @@ func (w *worker) measureApart(quad int, onlyNearest bool) bool {
 	return true
 }
 
+func (w *worker) searchAll(quad int, onlyNearest bool) bool {
+	if w.job.exhaustive {
+		return w.searchExhaustively(quad)
+	}
+	for lane := range lanes {
+		if !w.search(quad, lane, onlyNearest) {
+			return false
+		}
+	}
+	return true
+}
+
+// setQuery sets a finder on one of the run's queries, if the frame can hold it.
+func (w *worker) setQuery(f *finder, i int) bool {
+	startAll(f.walks, w.job.Queries, w.queries[i])
+	f.exclude = solver.Span{}
+	if w.job.searchExcludes {
+		f.exclude = w.job.Exclude[w.queries[i]]
+	}
+	return f.setPoint(w.points[i*w.dims:][:w.dims])
+}
+
 // search finds one lane's candidates, and their joined costs. It fails if they
 // are too many to be worth it, or if the query is too far away for the frame.
 func (w *worker) search(quad, lane int, onlyNearest bool) bool {
 	f, j, i := &w.finder, w.job, quad*lanes+lane
-	if !f.setPoint(w.points[i*w.dims:][:w.dims]) {
-		return false
-	}
 	if len(w.joined) > 0 && i+1 < len(w.queries) {
 		w.prefetchCode(j.Codes[w.joined[0].number][w.queries[i+1]])
 	}
 	if lane == 0 || w.queries[i] != w.queries[i-1] {
-		startAll(f.walks, j.Queries, w.queries[i])
-		f.exclude = (solver.Span{})
-		if j.searchExcludes {
-			f.exclude = j.Exclude[w.queries[i]]
+		if !w.setQuery(f, i) {
+			return false
 		}
 		if onlyNearest {
 			f.find(reach{k: 1})
@@ -197,11 +217,16 @@ func (w *worker) search(quad, lane int, onlyNearest bool) bool {
 			}
 		}
 	}
+	w.keepFound(f, lane)
+	return true
+}
+
+// keepFound gives a lane a finder's candidates, with their joined costs.
+func (w *worker) keepFound(f *finder, lane int) {
 	found := &w.lanes[lane]
 	found.rows = append(found.rows[:0], f.rows[:f.count]...)
 	found.costs = found.costs[:0]
 	if len(f.walks) > 0 {
 		found.costs = totalCosts(found.costs, f.walks, found.rows, f.limit())
 	}
-	return true
 }

@@ -70,6 +70,9 @@ var recipes = []recipe{
 	{"kriging 10 features", func(s int) *workload {
 		return uniformRows(20_000/s, 10).withCodes(kernels.Levels(5), 2).scattered(4000/s, 24).kriged(1).wanting(solver.WantVariance)
 	}},
+	{"30 features", func(s int) *workload {
+		return uniformRows(20_000/min(s, 20), 30).scattered(max(2000/s, 100), 24).kriged(2)
+	}},
 	{"ties", ties},
 	{"five labels", fiveLabels(60_000, false)},
 	{"five labels kriged", fiveLabels(60_000, true)},

@@ -7,8 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// avx512Functions generates the two loops that have an AVX-512 version. A
-// register holds two vecs, and each lane does just what it does in AVX2.
+// avx512Functions generates the loops that have an AVX-512 version. A
+// register holds twice as much, and each lane does just what it does in AVX2.
 func avx512Functions() {
 	constantBytes = 2 * vectorBytes
 
@@ -20,6 +20,16 @@ func avx512Functions() {
 	TEXT("correlateAVX512", NOSPLIT, "func(values, squares []byte, correlation int, rate float64)")
 	newVector = ZMM
 	correlateBy(2)
+	VZEROUPPER()
+	RET()
+
+	TEXT("scanForLanesAVX512", NOSPLIT, "func(s *byte, points []byte, leaves int) (found uint64)")
+	scanForLanesBy(1, func(values, bound vector) integer {
+		mask, bits := K(), GP64()
+		VCMPPS(lessOrEqual, bound, values, mask)
+		KMOVW(mask, bits.As32())
+		return bits
+	})
 	VZEROUPPER()
 	RET()
 }

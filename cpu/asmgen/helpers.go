@@ -176,7 +176,7 @@ func spread(broadcast func(...Op), name string) vector {
 }
 
 func zero() vector {
-	v := YMM()
+	v := newVector()
 	VXORPD(v, v, v)
 	return v
 }

@@ -29,6 +29,7 @@ func scanFunctions() {
 	}
 	function("nearBoxes", nearBoxes)
 	function("scanLeaves", scanLeaves)
+	function("scanForLanes", func() { scanForLanesBy(2, within) })
 	function("extent", extent)
 	function("partition", partition)
 	function("keepWithin", keepWithin)
@@ -38,7 +39,7 @@ func scanFunctions() {
 }
 
 func broadcast32(m Mem) vector {
-	v := YMM()
+	v := newVector()
 	VBROADCASTSS(m, v)
 	return v
 }
@@ -141,6 +142,53 @@ func scanLeaves() {
 	}
 	ANDQ(address(at(leaves, -1)), leaves)
 	JNZ(top)
+	Store(found, Return("found"))
+}
+
+// scanForLanesBy holds one axis of a leaf in so many registers.
+func scanForLanesBy(parts int, within func(values, bound vector) integer) {
+	const lanes, laneBytes = 4, 4
+	partBytes := axisBytes / parts
+	scan := number("s")
+	points := base("points")
+	squares := address(field(scan, "laneScan_squares"))
+	near := address(field(scan, "laneScan_near"))
+	first := clone(field(scan, "laneScan_points"))
+	end := address(indexed(first, clone(field(scan, "laneScan_points").Offset(sliceLength)), laneBytes))
+	found := cleared()
+	unrolled(number("leaves"), 1, func(int) {
+		sums := several(parts*lanes, zero)
+		coordinates := clone(first)
+		while(coordinates, end, func() {
+			var leaf []vector
+			for part := range parts {
+				leaf = append(leaf, load(at(points, part*partBytes)))
+			}
+			for lane := range lanes {
+				coordinate := broadcast32(at(coordinates, lane*laneBytes))
+				for part, values := range leaf {
+					offset := apply(VSUBPS, values, coordinate)
+					VFMADD231PS(offset, offset, sums[parts*lane+part])
+				}
+			}
+			advance(axisBytes, points)
+			advance(lanes*laneBytes, coordinates)
+		})
+		all := cleared()
+		for lane := range lanes {
+			bound := broadcast32(field(scan, "laneScan_bounds").Offset(lane * laneBytes))
+			for i := parts * lane; i < parts*(lane+1); i++ {
+				VMOVUPS(sums[i], at(squares, i*partBytes))
+				bits := within(sums[i], bound)
+				SHLQ(U8(i*partBytes/laneBytes), bits)
+				ORQ(bits, all)
+			}
+		}
+		MOVQ(all, at(near, 0))
+		ORQ(all, found)
+		advance(len(sums)*partBytes, squares)
+		advance(8, near)
+	})
 	Store(found, Return("found"))
 }
 

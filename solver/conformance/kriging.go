@@ -61,7 +61,7 @@ func krigingShapes() []shape {
 		{name: "tied grid", rows: 1000, queries: 81, width: 9, layout: tied, features: 2, count: 48, want: all},
 		{name: "many targets", rows: 500, queries: 25, width: 5, features: 2, targets: 37, count: 32},
 		{name: "geographic grid", rows: 1000, queries: 45, width: 9, count: 48, want: moments, adjust: geographic},
-		{name: "scattered", rows: 2000, queries: 30, features: 12, count: 24, want: moments, adjust: withContext(categoryContext, 1, false)},
+		{name: "scattered", rows: 900, queries: 66, features: 12, count: 24, want: moments, adjust: withContext(categoryContext, 1, false)},
 		{name: "most neighbors", rows: 600, queries: 35, width: 7, count: solver.MaxKrigingNeighbors, want: all, adjust: short},
 		{name: "most features", rows: 200, queries: 2, features: solver.MaxFeatures, count: 48, want: all},
 		{name: "every row", rows: 90, queries: 9, features: 3, count: 90, want: all},
