@@ -4,6 +4,7 @@ import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/estimator/blend"
+	"github.com/gclpr/gclpr/internal/estimator/generalized"
 	"github.com/gclpr/gclpr/internal/estimator/kriging"
 	"github.com/gclpr/gclpr/internal/estimator/learned"
 	"github.com/gclpr/gclpr/internal/estimator/local"
@@ -13,9 +14,9 @@ import (
 
 // methods lists the estimators. The first is the default.
 var methods = estimator.Methods{
-	blend.Method,
-	kriging.Method,
-	learned.Wrap(local.Method, local.FitDeferring),
+	generalized.Wrap(blend.Method),
+	generalized.Wrap(kriging.Method),
+	generalized.Wrap(learned.Wrap(local.Method, local.FitDeferring)),
 	mixture.Method,
 }
 

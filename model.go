@@ -15,7 +15,7 @@ import (
 type Model struct {
 	spec     config.Spec
 	training *dataset.Training
-	fitted   *calibrate.Fit
+	fitted   calibrate.Calibrated
 	summary  Summary
 	// fingerprint is costly for a large model, and seldom needed.
 	fingerprint func() string
@@ -29,7 +29,7 @@ func Fit(ctx context.Context, data Table, spec Spec, o Options) (*Model, error) 
 	if err != nil {
 		return nil, err
 	}
-	fitted, summary, err := calibrate.New(ctx, inner, training, o)
+	fitted, summary, err := calibrate.Ensure(ctx, inner, training, o)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func reopen(c modelfile.Contents) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := calibrate.Load(inner, training, c.State)
+	fitted, err := calibrate.Reopen(inner, training, c.State)
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 //   - The window: Neighbors or Bandwidth, Kernel, Scales, Metric.
 //   - The polynomial: Degree, Ridge, Guard, Robust.
 //   - Tuning: NoTune, Seed, Validation.
-//   - The target: Transform, Min, Max.
+//   - The target: Family, Exposure, Transform, Min, Max.
 //   - Metadata is the caller's, and is saved with the model.
 //
 // [config.Spec] describes each field.
@@ -25,7 +25,8 @@ func (s Spec) Check() error { return methods.Check(config.Spec(s)) }
 // Inputs lists the columns that a query needs.
 func (s Spec) Inputs() []Input { return config.Spec(s).Inputs() }
 
-// OptionalInputs lists the other columns that a query may have: its case weight, which sets its interval.
+// OptionalInputs lists the other columns that a query may have: its case weight,
+// which sets its interval, and its exposure.
 func (s Spec) OptionalInputs() []Input { return config.Spec(s).OptionalInputs() }
 
 // TrainingInputs lists the columns that a fit needs.
@@ -97,6 +98,17 @@ type Robust = config.Robust
 const (
 	RobustBisquare = config.RobustBisquare
 	RobustDensity  = config.RobustDensity
+)
+
+// Family names the sort of value that the targets are.
+type Family = config.Family
+
+// The families.
+const (
+	GaussianFamily = config.GaussianFamily // any number; Gaussian is the kernel
+	Binomial       = config.Binomial       // presence, a proportion, or successes in some trials
+	Poisson        = config.Poisson        // counts, or other amounts that are never negative
+	Direction      = config.Direction      // angles in degrees
 )
 
 // Transform names a function of the target. The fit is a mean on that scale,

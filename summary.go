@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
@@ -98,7 +99,11 @@ type RegimeCurve = estimator.RegimeCurve
 // Effects returns an effect for each target and each feature that varies. It
 // returns none for an estimator that has no such curves, as the local one.
 func (m *Model) Effects(ctx context.Context, o Options) ([]Effect, error) {
-	if additive, ok := m.fitted.Fitted.(estimator.Additive); ok {
+	plain, ok := m.fitted.(*calibrate.Fit)
+	if !ok {
+		return nil, nil
+	}
+	if additive, ok := plain.Fitted.(estimator.Additive); ok {
 		return additive.Effects(ctx, o)
 	}
 	return nil, nil

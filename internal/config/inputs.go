@@ -21,12 +21,14 @@ func (s Spec) Inputs() []Input {
 	return list.inputs
 }
 
-// OptionalInputs lists the other columns that a query may have: its case weight, which sets its interval.
+// OptionalInputs lists the other columns that a query may have: its case weight,
+// which sets its interval, and its exposure.
 func (s Spec) OptionalInputs() []Input {
-	if s.Weights == "" || slices.ContainsFunc(s.Inputs(), func(in Input) bool { return in.Name == s.Weights }) {
-		return nil
-	}
-	return []Input{{Name: s.Weights, Number: true}}
+	var list inputList
+	list.addNumbers(s.Weights, s.Exposure)
+	return slices.DeleteFunc(list.inputs, func(optional Input) bool {
+		return slices.ContainsFunc(s.Inputs(), func(in Input) bool { return in.Name == optional.Name })
+	})
 }
 
 // TrainingInputs lists the columns that a fit needs.
@@ -41,7 +43,7 @@ func (s Spec) TrainingInputs() []Input {
 		}
 	}
 	list.addNumbers(s.Targets...)
-	list.addNumbers(s.Weights, s.Validation.Rolling)
+	list.addNumbers(s.Weights, s.Exposure, s.Validation.Rolling)
 	list.add(s.Validation.Column, true)
 	return list.inputs
 }

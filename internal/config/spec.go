@@ -57,6 +57,12 @@ type Spec struct {
 	// Mixture holds the settings of the regimes estimator.
 	Mixture Mixture `json:"mixture,omitzero"`
 
+	// Family is the sort of value that the targets are. If it is left out, targets
+	// of only 0 and 1 are Binomial, unless a setting of Local is given.
+	Family Family `json:"family,omitempty"`
+	// Exposure names a column that multiplies the mean: the trials of a Binomial,
+	// or the people, area or time behind a Poisson count. Queries may lack it.
+	Exposure string `json:"exposure,omitempty"`
 	// Transform is applied to the targets before the fit, and undone after it.
 	Transform Transform `json:"transform,omitempty"`
 	// Min and Max bound predictions and intervals.

@@ -33,6 +33,8 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 	if err != nil {
 		return nil, err
 	}
+	method, _ := j.Methods.Of(j.Spec) // it has been checked
+	j.Spec.Family = method.Family(t, j.Spec)
 	groups, err := holdout.ForMap(ctx, t, j.Spec)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 	for i := range scores.Targets {
 		all := &scores.Targets[i]
 		pooled := TargetScores{Predicted: array.Gather(all.Predicted, rows), Lower: array.Gather(all.Lower, rows), Upper: array.Gather(all.Upper, rows)}
-		pooled.judge(array.Gather(t.Data[all.Name].Numbers, tested), j.Spec.Transform, j.Loss)
+		j.judge(&pooled, array.Gather(t.Data[all.Name].Numbers, tested), array.Gather(t.Data[j.Spec.Exposure].Numbers, tested))
 		all.FoldScores = pooled.FoldScores
 		byTarget = append(byTarget, all.FoldScores)
 	}
@@ -97,7 +99,7 @@ func (j Job) predictFold(ctx context.Context, train, test dataset.Table, o estim
 	if err != nil {
 		return nil, err
 	}
-	fitted, _, err := calibrate.New(ctx, inner, t, o.Options)
+	fitted, _, err := calibrate.Ensure(ctx, inner, t, o.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +122,7 @@ func (j Job) predictFold(ctx context.Context, train, test dataset.Table, o estim
 		h.Predicted = e.Value
 		copy(h.Lower, e.Column(estimator.Interval, estimator.Lower))
 		copy(h.Upper, e.Column(estimator.Interval, estimator.Upper))
-		h.judge(test[h.Name].Numbers, spec.Transform, j.Loss)
+		j.judge(&h, test[h.Name].Numbers, test[spec.Exposure].Numbers)
 		held[target] = h
 	}
 	return held, nil

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/family"
 	"github.com/gclpr/gclpr/internal/score"
 )
 
@@ -39,24 +40,36 @@ type TargetScores struct {
 	Upper     []float64 `json:"-"`
 }
 
-func (h *TargetScores) judge(observed []float64, transform config.Transform, loss score.Loss) {
-	h.Errors = score.Compare(observed, h.Predicted)
+func (j Job) judge(h *TargetScores, observed, exposures []float64) {
+	transform := j.Spec.Transform
+	h.Errors = score.CompareIn(j.Spec.Family, observed, h.Predicted, exposures, nil)
 	var inside, judged, total float64
 	for row, y := range observed {
-		if charged := loss.Of(transform.Apply(y), transform.Apply(h.Predicted[row])); !math.IsNaN(charged) {
+		if charged := j.Loss.Of(transform.Apply(y), transform.Apply(h.Predicted[row])); !math.IsNaN(charged) {
 			total += charged
 		}
 		if !math.IsNaN(y + h.Lower[row]) {
 			judged++
-			if h.Lower[row] <= y && y <= h.Upper[row] {
+			if j.covers(h.Lower[row], h.Upper[row], y) {
 				inside++
 			}
 		}
 	}
 	h.Coverage = config.Figure(inside / judged)
+	if j.Spec.Family == config.Binomial && exposures == nil {
+		h.Coverage = config.Figure(math.NaN()) // the intervals are for probabilities, which are never observed
+	}
 	if transform != "" {
 		h.TransformedRMSE = config.Figure(math.Sqrt(total / float64(h.Scored)))
 	}
+}
+
+// covers takes an interval of directions to run clockwise.
+func (j Job) covers(lower, upper, observed float64) bool {
+	if j.Spec.Family == config.Direction {
+		return upper-lower == family.Turn || family.Bearing(observed-lower) <= family.Bearing(upper-lower)
+	}
+	return lower <= observed && observed <= upper
 }
 
 // average takes the mean of the targets' figures that are not missing, and adds up their counts.
@@ -73,6 +86,8 @@ func average(parts []FoldScores) (pooled FoldScores) {
 	pooled.RMSE = mean(func(f FoldScores) (config.Figure, int) { return f.RMSE, 1 })
 	pooled.MAE = mean(func(f FoldScores) (config.Figure, int) { return f.MAE, 1 })
 	pooled.R2 = mean(func(f FoldScores) (config.Figure, int) { return f.R2, 1 })
+	pooled.Deviance = mean(func(f FoldScores) (config.Figure, int) { return f.Deviance, 1 })
+	pooled.AUC = mean(func(f FoldScores) (config.Figure, int) { return f.AUC, 1 })
 	pooled.TransformedRMSE = mean(func(f FoldScores) (config.Figure, int) { return f.TransformedRMSE, 1 })
 	pooled.Coverage = mean(func(f FoldScores) (config.Figure, int) { return f.Coverage, f.Scored })
 	for _, part := range parts {

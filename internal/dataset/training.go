@@ -194,6 +194,9 @@ func unusableRows(data Table, rows int, spec config.Spec) (dropped []bool, reaso
 	if weights := data[spec.Weights].Numbers; weights != nil {
 		drop("weight 0", func(row int) bool { return weights[row] == 0 })
 	}
+	if exposures := data[spec.Exposure].Numbers; exposures != nil {
+		drop("exposure 0", func(row int) bool { return exposures[row] == 0 })
+	}
 	return dropped, reasons
 }
 

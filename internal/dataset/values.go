@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -51,7 +52,7 @@ func checkValues(data Table, spec config.Spec) error {
 			}
 		}
 	}
-	return checkUnits(data, spec)
+	return cmp.Or(checkFamily(data, spec), checkUnits(data, spec))
 }
 
 // checkUnits refuses a column so small throughout that its products could underflow.

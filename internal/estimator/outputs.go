@@ -135,7 +135,7 @@ func (e *Estimate) Restore(spec config.Spec) {
 		hessian, gradient := e.Outputs[Hessian], e.Outputs[Gradient]
 		for q, fitted := range e.Value {
 			_, slope, curvature := spec.Transform.Undo(fitted)
-			restoreHessian(hessian, gradient, q, slope, curvature)
+			RestoreHessian(hessian, gradient, q, slope, curvature)
 			for _, series := range scaled {
 				series.Values[q] *= slope
 			}
@@ -147,8 +147,8 @@ func (e *Estimate) Restore(spec config.Spec) {
 	}
 }
 
-// restoreHessian applies ∂²g(f)/∂a∂b = g′·∂²f/∂a∂b + g″·∂f/∂a·∂f/∂b.
-func restoreHessian(hessian, gradient []Series, q int, slope, curvature float64) {
+// RestoreHessian applies ∂²g(f)/∂a∂b = g′·∂²f/∂a∂b + g″·∂f/∂a·∂f/∂b.
+func RestoreHessian(hessian, gradient []Series, q int, slope, curvature float64) {
 	if len(hessian) == 0 {
 		return
 	}

@@ -45,6 +45,8 @@ type TargetSummary struct {
 	Sampled          bool          `json:"sampled,omitempty"`
 	// Regression is nil but for the gwr estimator.
 	Regression *Regression `json:"gwr,omitempty"`
+	// Dispersion is the variance of an observation over that of its binomial or Poisson family.
+	Dispersion config.Figure `json:"dispersion,omitzero"`
 	// BelowObserved counts held-out predictions that are negative, though no observation is.
 	BelowObserved int `json:"below_observed"`
 }

@@ -24,6 +24,8 @@ const (
 	Polynomial
 	// Covariance is kriging's own.
 	Covariance
+	// Families is what an estimator takes once package generalized has wrapped it.
+	Families
 	// Mixture is the regimes estimator's own.
 	Mixture
 )
@@ -138,6 +140,14 @@ var Settings = []Setting{
 		Check: func(s spec) error {
 			return setting.CheckChoice("robust weight", s.Robust, config.RobustBisquare, config.RobustDensity)
 		},
+	},
+	{
+		Name: "family", Usage: "the target is `NAME`: gaussian, binomial (default for only 0 and 1), poisson, direction", Group: Families,
+		Bind: func(s *spec) binding { return setting.Word(&s.Family) }, Check: checkFamily,
+	},
+	{
+		Name: "exposure", Usage: "take a binomial's trials, or what a poisson count is per, from `COL`", Group: Families,
+		Bind: func(s *spec) binding { return setting.Column(&s.Exposure) },
 	},
 	{
 		Name: "transform", Usage: "fit the target's `NAME`: log, log1p, sqrt",

@@ -105,6 +105,9 @@ func (s *screen) compare(rows []int32) float64 {
 // Screened returns a part's plan, but for its cases.
 func Screened(t *dataset.Training, space gap.Space, part *dataset.Part) *Plan {
 	p := &Plan{Space: space, Order: gap.NewOrder(space, space.Values(t, part.Rows), len(part.Rows))}
-	p.Part, p.Suspects = screened(part, p.Order)
+	p.Part, p.Suspects = part, make([][]int32, len(part.Targets))
+	if !t.Working {
+		p.Part, p.Suspects = screened(part, p.Order)
+	}
 	return p
 }

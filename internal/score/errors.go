@@ -11,6 +11,9 @@ type Errors struct {
 	RMSE config.Figure `json:"rmse"`
 	MAE  config.Figure `json:"mae"`
 	R2   config.Figure `json:"r2"`
+	// Deviance is the mean over the rows, for the binomial and Poisson families, and AUC is for presence.
+	Deviance config.Figure `json:"deviance,omitzero"`
+	AUC      config.Figure `json:"auc,omitzero"`
 	// Scored counts the rows compared, and Unpredicted those that could not be.
 	Scored      int `json:"scored"`
 	Unpredicted int `json:"unpredicted"`

@@ -1,0 +1,122 @@
+package generalized
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/calibrate"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/family"
+)
+
+// direction is a target of angles. Its inner fit has two: the sine and the cosine of
+// the angle from their mean, so that the fit does not depend on where north is.
+type direction struct {
+	name     string
+	observed []float64
+	mean     float64
+	training *dataset.Training
+	inner    config.Spec
+}
+
+func newDirection(t *dataset.Training, inner config.Spec, target int) *direction {
+	d := &direction{name: inner.Targets[0], observed: t.Targets[target], inner: inner}
+	d.mean = family.MeanDirection(d.observed)
+	sines, cosines := make([]float64, t.Rows), make([]float64, t.Rows)
+	for row, degrees := range d.observed {
+		sines[row], cosines[row] = math.Sincos((degrees - d.mean) * family.Degree)
+	}
+	d.inner.Targets = []string{"sin(" + d.name + ")", "cos(" + d.name + ")"}
+	d.training = t.WithColumns(d.inner.Targets, [][]float64{sines, cosines})
+	return d
+}
+
+func (d *direction) fit(ctx context.Context, inner estimator.Method, o config.Options) (estimator.Fitted, error) {
+	return inner.Fit(ctx, d.training, d.inner, o)
+}
+
+func (d *direction) rows() (*dataset.Training, config.Spec) { return d.training, d.inner }
+
+// The inner fit's own calibration is all that a direction needs, and all that it saves.
+func (d *direction) calibrate(estimator.Trial)      {}
+func (d *direction) save() (estimator.State, error) { return estimator.State{}, nil }
+func (d *direction) load(estimator.State) error     { return nil }
+
+// complete drops what describes the sine alone.
+func (d *direction) complete(s *estimator.TargetSummary) {
+	s.AICc, s.Regression = config.Figure(math.NaN()), nil
+}
+
+var directionOutputs = []estimator.Output{
+	estimator.Gradient, estimator.WeightNorm, estimator.NEff, estimator.SE, estimator.GradientSE, estimator.Interval, estimator.Gap,
+}
+
+func (d *direction) outputs(inner *calibrate.Fit) []estimator.Output {
+	return slices.DeleteFunc(inner.Outputs(), func(output estimator.Output) bool { return !slices.Contains(directionOutputs, output) })
+}
+
+func (d *direction) needs(_ *calibrate.Fit, o estimator.PredictOptions) []estimator.Output {
+	return o.With
+}
+
+// vector is a fitted sine and cosine.
+type vector struct{ sine, cosine float64 }
+
+func (d *direction) bearing(v vector) float64 {
+	return family.Bearing(family.Angle(v.sine, v.cosine) + d.mean)
+}
+
+// turn is the degrees by which small changes in the two turn the vector: (c·ds − s·dc)/(s² + c²).
+func (v vector) turn(ofSine, ofCosine float64) float64 {
+	return (v.cosine*ofSine - v.sine*ofCosine) / (v.sine*v.sine + v.cosine*v.cosine) / family.Degree
+}
+
+// spread is turn for independent errors of these sizes. It is at most half a turn.
+func (v vector) spread(ofSine, ofCosine float64) float64 {
+	return min(math.Hypot(v.turn(ofSine, 0), v.turn(0, ofCosine)), family.Turn/2)
+}
+
+func (d *direction) convert(ctx context.Context, inner []estimator.Estimate, q *dataset.Queries, o estimator.PredictOptions) (estimator.Estimate, error) {
+	e, cosines := inner[0], inner[1]
+	return e, eachQuery(ctx, o.Threads, q.Len, func(i int) {
+		v := vector{e.Value[i], cosines.Value[i]}
+		e.Value[i] = d.bearing(v)
+		combine := func(output estimator.Output, by func(ofSine, ofCosine float64) float64) {
+			for s, series := range e.Outputs[output] {
+				series.Values[i] = by(series.Values[i], cosines.Outputs[output][s].Values[i])
+			}
+		}
+		combine(estimator.Gradient, v.turn)
+		combine(estimator.SE, v.spread)
+		combine(estimator.GradientSE, v.spread)
+		if own, other := e.Outputs[estimator.Interval], cosines.Outputs[estimator.Interval]; own != nil {
+			lower, upper := own[0].Values, own[1].Values
+			reach := v.spread((upper[i]-lower[i])/2, (other[1].Values[i]-other[0].Values[i])/2)
+			lower[i], upper[i] = family.Bearing(e.Value[i]-reach), family.Bearing(e.Value[i]+reach)
+			if reach == family.Turn/2 {
+				lower[i], upper[i] = 0, family.Turn
+			}
+		}
+	})
+}
+
+// cases moves observations and bounds by whole turns, to lie around their predictions.
+func (d *direction) cases(ctx context.Context, inner *calibrate.Fit, level float64, o config.Options) (estimator.Cases, error) {
+	both, err := inner.Cases(ctx, level, o)
+	if err != nil {
+		return estimator.Cases{}, err
+	}
+	c, cosines := both[0], both[1]
+	c.Target = d.name
+	for i, row := range c.Rows {
+		v := vector{c.Predicted[i], cosines.Predicted[i]}
+		reach := v.spread((c.Upper[i]-c.Lower[i])/2, (cosines.Upper[i]-cosines.Lower[i])/2)
+		c.Predicted[i] = d.bearing(v)
+		c.Observed[i] = family.Nearest(d.observed[row], c.Predicted[i])
+		c.Lower[i], c.Upper[i] = c.Predicted[i]-reach, c.Predicted[i]+reach
+	}
+	return c, nil
+}

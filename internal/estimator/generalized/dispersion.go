@@ -1,0 +1,116 @@
+package generalized
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/holdout"
+)
+
+const (
+	// factorError is the prior deviation of the logarithm of each factor.
+	factorError = 0.7
+	// errorSteps of Fisher scoring fit the dispersion and the factors.
+	errorSteps = 30
+)
+
+// errorModel has the variance of a link whose estimator gives it a variance V:
+//
+//	Dispersion · Factor(gap) · Unit · V
+type errorModel struct {
+	// Dispersion is an observation's variance over the family's own.
+	Dispersion float64 `json:"dispersion"`
+	// Unit turns V into the variance at a dispersion of 1.
+	Unit    float64   `json:"unit"`
+	Gaps    []float64 `json:"gaps"`
+	Factors []float64 `json:"factors"`
+}
+
+func (m *errorModel) valid() bool {
+	return m.Dispersion >= 0 && m.Unit >= 0 && len(m.Gaps) > 0 && len(m.Gaps) == len(m.Factors) && slices.IsSorted(m.Gaps)
+}
+
+// scale returns what V is multiplied by.
+func (m *errorModel) scale(gap float64) float64 {
+	return m.Dispersion * array.Interpolate(m.Gaps, m.Factors, gap) * m.Unit
+}
+
+// residual is a held-out case.
+type residual struct {
+	// squared is Pearson's, and information is size · μ′.
+	squared, information float64
+	// variance is Unit · V.
+	variance    float64
+	gap, weight float64
+}
+
+func (l *linked) calibrate(trial estimator.Trial) {
+	held := trial.HeldOut[0]
+	m := &l.errors
+	*m = errorModel{Dispersion: 1, Gaps: []float64{0}, Factors: []float64{1}}
+	if held.Noise > 0 {
+		m.Unit = 1 / (held.Noise * trial.MeanWeight())
+	}
+	if l.presence() {
+		return // a single trial cannot be overdispersed
+	}
+	var residuals []residual
+	var gaps []float64
+	for i, weight := range trial.Independence() {
+		c := trial.Cases[i]
+		row := trial.Rows[c.Row]
+		rate, slope, _ := l.undo(held.Values[i])
+		miss := l.rate(row) - rate
+		if !math.IsNaN(miss) {
+			residuals = append(residuals, residual{
+				squared: l.size(row) * miss * miss / slope, information: l.size(row) * slope,
+				variance: m.Unit * held.Variances[i], gap: c.Gap.Length(), weight: weight,
+			})
+			gaps = append(gaps, c.Gap.Length())
+		}
+	}
+	m.Gaps = holdout.Knots(gaps)
+	m.Factors = slices.Repeat([]float64{1}, len(m.Gaps))
+	m.fit(residuals)
+}
+
+// fit matches squared residuals r to their expectations, e = Dispersion·(1 + information·Factor·variance).
+// A case counts by the inverse of the variance of r/e, which is about 2 + e/information.
+func (m *errorModel) fit(residuals []residual) {
+	var squares, expected float64
+	for _, r := range residuals {
+		squares += r.information * r.squared
+		expected += r.information * (1 + r.information*r.variance)
+	}
+	if len(residuals) > 0 {
+		m.Dispersion = squares / expected
+	}
+	for step := 0; step < errorSteps && squares > 0; step++ {
+		slopes, curvatures := make([]float64, len(m.Gaps)+1), make([]float64, len(m.Gaps)+1)
+		var ratios, total float64
+		for _, r := range residuals {
+			own := r.information * array.Interpolate(m.Gaps, m.Factors, r.gap) * r.variance
+			expected := m.Dispersion * (1 + own)
+			weight := r.weight / (2 + expected/r.information)
+			ratios += weight * r.squared / expected
+			total += weight
+			share := own / (1 + own)
+			below, along := array.Between(m.Gaps, r.gap)
+			for side, part := range [2]float64{1 - along, along} {
+				slopes[below+side] += weight * part * share * (r.squared/expected - 1)
+				curvatures[below+side] += weight * part * share * share
+			}
+		}
+		if step%2 == 1 {
+			m.Dispersion *= ratios / total
+			continue
+		}
+		const precision = 1 / (factorError * factorError)
+		for knot, factor := range m.Factors {
+			move := (slopes[knot] - precision*math.Log(factor)) / (curvatures[knot] + precision)
+			m.Factors[knot] *= math.Exp(min(max(move, -1), 1))
+		}
+	}
+}
