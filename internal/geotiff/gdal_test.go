@@ -60,14 +60,14 @@ func TestGDALReadsWhatWeWrite(t *testing.T) {
 			require.Equal(t, fmt.Sprintf("{%s Float32 NaN [256 256] [{[301 150]} {[151 75]}]}", h.Bands[b].Name), fmt.Sprint(band))
 			want = append(want, singles(surfaceValues(b, h.All()))...)
 		}
-		requireSame(t, want, gdalValues(t, path), 0)
+		requireSame(t, want, gdalValues(t, path))
 
 		store, err := tilestore.Open(path)
 		require.NoError(t, err)
 		_, want, err = store.Reduced(1, 200)
 		require.NoError(t, err)
 		require.NoError(t, store.Close())
-		requireSame(t, want, gdalValues(t, path, "-b", "2", "-oo", "OVERVIEW_LEVEL=1"), 0)
+		requireSame(t, want, gdalValues(t, path, "-b", "2", "-oo", "OVERVIEW_LEVEL=1"))
 	}
 }
 

@@ -43,7 +43,7 @@ func checkLayouts(t *testing.T, dir string, width, height int) {
 			r, got := readAll(t, path, strings.Count(name, "band2"))
 			require.Equal(t, raster.Geometry{Width: width, Height: height, X0: 1000, Y0: 2000 + 10*float64(height), DX: 10, DY: -10}, r.Geometry)
 			require.Equal(t, "EPSG:32633", r.CRS.String())
-			requireSame(t, want, got, 0)
+			requireSame(t, want, got)
 
 			random := rand.New(rand.NewPCG(1, 2))
 			var xs, ys, picked []float64
@@ -54,7 +54,7 @@ func checkLayouts(t *testing.T, dir string, width, height int) {
 			}
 			got, err := r.Points(xs, ys)
 			require.NoError(t, err)
-			requireSame(t, picked, got, 0)
+			requireSame(t, picked, got)
 		})
 	}
 }
@@ -66,7 +66,7 @@ func TestEdgesBelongToTheRasterAndNothingBeyond(t *testing.T) {
 	nan := math.NaN()
 	got, err := r.Points([]float64{1000, 1370, 1010, 999.9, 1005, nan, math.Inf(1)}, []float64{2210, 2000, 2210, 2100, 2210.1, 2100, 2100})
 	require.NoError(t, err)
-	requireSame(t, []float64{want[0], want[len(want)-1], want[1], nan, nan, nan, nan}, got, 0)
+	requireSame(t, []float64{want[0], want[len(want)-1], want[1], nan, nan, nan, nan}, got)
 }
 
 func TestLongitudesWrap(t *testing.T) {
@@ -82,11 +82,11 @@ func TestSouthUpAndSparse(t *testing.T) {
 	_, got := readAll(t, "testdata/other-south-up.tif", 0)
 	rows := slices.Collect(slices.Chunk(pattern(37, 21), 37))
 	slices.Reverse(rows)
-	requireSame(t, slices.Concat(rows...), got, 0)
+	requireSame(t, slices.Concat(rows...), got)
 
 	r, got := readAll(t, "testdata/other-sparse.tif", 0)
 	require.Empty(t, r.CRS)
-	requireSame(t, slices.Repeat([]float64{math.NaN()}, 1600), got, 0)
+	requireSame(t, slices.Repeat([]float64{math.NaN()}, 1600), got)
 }
 
 func TestRefusalsNameTheFileAndTheCure(t *testing.T) {

@@ -86,10 +86,10 @@ func singles(values []float64) []float64 {
 	return values
 }
 
-func requireSame(t require.TestingT, want, got []float64, tolerance float64) {
+func requireSame(t require.TestingT, want, got []float64) {
 	require.Len(t, got, len(want))
 	for i := range want {
-		if math.IsNaN(want[i]) != math.IsNaN(got[i]) || math.Abs(want[i]-got[i]) > tolerance {
+		if math.IsNaN(want[i]) != math.IsNaN(got[i]) || math.Abs(want[i]-got[i]) > 0 {
 			require.Failf(t, "values differ", "cell %d: want %v, got %v", i, want[i], got[i])
 		}
 	}
@@ -119,7 +119,7 @@ func TestWrittenRastersReadBack(t *testing.T) {
 		for band := range h.Bands {
 			r, got := readAll(t, path, band)
 			require.Equal(t, h.Georeference, r.Georeference)
-			requireSame(t, singles(surfaceValues(band, h.All())), got, 0)
+			requireSame(t, singles(surfaceValues(band, h.All())), got)
 		}
 	}
 }
