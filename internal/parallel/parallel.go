@@ -29,12 +29,14 @@ func Workers(ctx context.Context, limit, tasks int, newWorker func() func(task i
 			work(task)
 		}
 	}
-	var others sync.WaitGroup
+	var others Group
 	for range min(Threads(limit), tasks) - 1 {
 		others.Go(run)
 	}
-	run()
-	others.Wait()
+	func() {
+		defer others.Wait() // even in a panic, no task outlives the call
+		run()
+	}()
 	return ctx.Err()
 }
 
