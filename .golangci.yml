@@ -27,7 +27,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/*.go"
-            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,estimator,family,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
+            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,estimator,family,gap,holdout,importance,impute,likelihood,modelfile,reach,score,setting,trend,tune}/**"
             - "!$test"
           deny:
             - {pkg: github.com/gclpr/gclpr, desc: "the library knows nothing of the command or its files"}
@@ -50,6 +50,8 @@ linters:
             - github.com/gclpr/gclpr/internal/family
             - github.com/gclpr/gclpr/internal/gap
             - github.com/gclpr/gclpr/internal/holdout
+            - github.com/gclpr/gclpr/internal/importance
+            - github.com/gclpr/gclpr/internal/impute
             - github.com/gclpr/gclpr/internal/likelihood
             - github.com/gclpr/gclpr/internal/longitude
             - github.com/gclpr/gclpr/internal/modelfile
@@ -62,7 +64,7 @@ linters:
           list-mode: lax
           files:
             - "${base-path}/internal/estimator/*.go"
-            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,family,gap,holdout,likelihood,modelfile,reach,score,setting,trend,tune}/**"
+            - "${base-path}/internal/{calibrate,config,crossval,dataset,dispatch,ensemble,family,gap,holdout,importance,impute,likelihood,modelfile,reach,score,setting,trend,tune}/**"
             - "!$test"
           deny:
             - {pkg: github.com/gclpr/gclpr/internal/estimator/, desc: what estimators share knows no one estimator}

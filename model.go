@@ -9,13 +9,15 @@ import (
 	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/importance"
+	"github.com/gclpr/gclpr/internal/impute"
 )
 
 // Model is a fitted estimator. It never changes, and is safe to share.
 type Model struct {
 	spec     config.Spec
 	training *dataset.Training
-	fitted   calibrate.Calibrated
+	fitted   *impute.Fit
 	summary  Summary
 	// fingerprint is costly for a large model, and seldom needed.
 	fingerprint func() string
@@ -25,18 +27,27 @@ type Model struct {
 // what it needs of the data.
 func Fit(ctx context.Context, data Table, spec Spec, o Options) (*Model, error) {
 	o = o.SayingOnce()
-	inner, training, leftOut, err := methods.Fit(ctx, data, config.Spec(spec), o)
+	prepared := impute.Prepare(data, config.Spec(spec))
+	inner, training, leftOut, err := methods.Fit(ctx, prepared.Filled, config.Spec(spec), o)
 	if err != nil {
 		return nil, err
 	}
-	fitted, summary, err := calibrate.Ensure(ctx, inner, training, o)
+	calibrated, summary, err := calibrate.Ensure(ctx, inner, training, o)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := prepared.Wrap(ctx, calibrated, training, o)
 	if err != nil {
 		return nil, err
 	}
 	if err := fitted.Complete(ctx, &summary, o); err != nil {
 		return nil, err
 	}
+	if summary.Importance, err = importance.Rank(ctx, inner, training, o); err != nil {
+		return nil, err
+	}
 	summary.Rows, summary.LeftOut = training.Rows, leftOut
+	summary.Imputed = prepared.Imputed(training)
 	noticeScores(summary, o)
 	m := &Model{spec: fitted.Spec(), training: training, fitted: fitted, summary: summary}
 	m.fingerprint = sync.OnceValue(m.checksum)
@@ -48,7 +59,7 @@ func Fit(ctx context.Context, data Table, spec Spec, o Options) (*Model, error) 
 // targets with different gaps get different defaults, are those left out.
 func (m *Model) Spec() Spec { return Spec(m.spec.Clone()) }
 
-// Data returns a copy of the rows that the model was fitted on.
+// Data returns a copy of the rows that the model was fitted on, with what Impute filled in.
 func (m *Model) Data() Table { return m.training.Data.Gather(array.Sequence(0, m.training.Rows)) }
 
 // Column returns a copy of one column of Data, which is empty if there is none.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/dataset"
+	"github.com/gclpr/gclpr/internal/impute"
 	"github.com/gclpr/gclpr/internal/modelfile"
 )
 
@@ -62,7 +63,11 @@ func reopen(c modelfile.Contents) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	fitted, err := calibrate.Reopen(inner, training, c.State)
+	calibrated, err := calibrate.Reopen(inner, training, c.State)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := impute.Load(calibrated, training, c.State)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,7 @@ import (
 // Spec says what to fit. A setting that is given is kept, and one that is left
 // out is tuned. Where 0 is a value, the field is a pointer.
 //
-//   - Columns: Targets, Features, Contexts, Weights.
+//   - Columns: Targets, Features, Contexts, Weights, and Impute for their gaps.
 //   - The method: Estimator, and Mixture for Regimes.
 //   - The window: Neighbors or Bandwidth, Kernel, Scales, Metric.
 //   - The polynomial: Degree, Ridge, Guard, Robust.

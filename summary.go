@@ -19,6 +19,9 @@ type Summary = estimator.Summary
 // ones, but tuning saw the same rows: CrossValidate gives unbiased figures.
 type TargetSummary = estimator.TargetSummary
 
+// Importance is the Share of the predictions' variation that is due to one Input.
+type Importance = estimator.Importance
+
 // LeftOut counts the Rows that were left out of a fit for one Reason.
 type LeftOut = dataset.LeftOut
 
@@ -34,6 +37,7 @@ type Figure = config.Figure
 func (m *Model) Summary() Summary {
 	summary := m.summary
 	summary.LeftOut, summary.Targets = slices.Clone(summary.LeftOut), slices.Clone(summary.Targets)
+	summary.Importance = slices.Clone(summary.Importance)
 	return summary
 }
 
@@ -99,7 +103,7 @@ type RegimeCurve = estimator.RegimeCurve
 // Effects returns an effect for each target and each feature that varies. It
 // returns none for an estimator that has no such curves, as the local one.
 func (m *Model) Effects(ctx context.Context, o Options) ([]Effect, error) {
-	plain, ok := m.fitted.(*calibrate.Fit)
+	plain, ok := m.fitted.Calibrated.(*calibrate.Fit)
 	if !ok {
 		return nil, nil
 	}

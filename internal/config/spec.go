@@ -21,6 +21,8 @@ type Spec struct {
 	Contexts []Context `json:"contexts,omitempty"`
 	// Weights names a column of case weights. A weight of 0 deletes its row.
 	Weights string `json:"weights,omitempty"`
+	// Impute fits and predicts the rows that lack some inputs, which are otherwise left out.
+	Impute bool `json:"impute,omitempty"`
 
 	Estimator Estimator `json:"estimator,omitempty"`
 	// Degree is 0 to 3.

@@ -11,6 +11,7 @@ import (
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/holdout"
+	"github.com/gclpr/gclpr/internal/impute"
 	"github.com/gclpr/gclpr/internal/score"
 )
 
@@ -29,7 +30,11 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 	if err := j.Methods.Check(j.Spec); err != nil {
 		return nil, err
 	}
-	t, leftOut, err := dataset.Unbound(data, j.Spec)
+	t, leftOut, err := dataset.Unbound(impute.Prepare(data, j.Spec).Filled, j.Spec)
+	if err != nil {
+		return nil, err
+	}
+	given, _, err := data.Take(j.Spec.TrainingInputs()) // each fold fills in its own
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +60,7 @@ func (j Job) Run(ctx context.Context, data dataset.Table) (*Scores, error) {
 	inner.Progress = nil
 	for fold := first; fold < folds.Count; fold++ {
 		train, test := folds.Split(int32(fold))
-		held, err := j.predictFold(ctx, t.Data.Gather(train), t.Data.Gather(test), inner)
+		held, err := j.predictFold(ctx, given.Gather(array.Gather(source, train)), given.Gather(array.Gather(source, test)), inner)
 		if err != nil {
 			return nil, fmt.Errorf("fold %d: %w", len(scores.Folds)+1, err)
 		}
@@ -90,16 +95,21 @@ func unpredicted(name string, rows int) TargetScores {
 
 func (j Job) predictFold(ctx context.Context, train, test dataset.Table, o estimator.PredictOptions) ([]TargetScores, error) {
 	spec := j.Spec
-	if inner, _, err := dataset.Unbound(train, spec); err == nil {
+	prepared := impute.Prepare(train, spec)
+	if inner, _, err := dataset.Unbound(prepared.Filled, spec); err == nil {
 		if _, err := holdout.Of(inner, spec); err != nil {
 			spec.Validation = config.Validation{} // too few groups are left to tune by
 		}
 	}
-	inner, t, _, err := j.Methods.Fit(ctx, train, spec, o.Options)
+	inner, t, _, err := j.Methods.Fit(ctx, prepared.Filled, spec, o.Options)
 	if err != nil {
 		return nil, err
 	}
-	fitted, _, err := calibrate.Ensure(ctx, inner, t, o.Options)
+	calibrated, _, err := calibrate.Ensure(ctx, inner, t, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	fitted, err := prepared.Wrap(ctx, calibrated, t, o.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,10 @@ type Summary struct {
 	// Scoring says which rows were held out for the targets' errors.
 	Scoring string          `json:"scoring"`
 	Targets []TargetSummary `json:"targets"`
+	// Imputed counts the rows in which a missing input was filled in.
+	Imputed int `json:"imputed,omitempty"`
+	// Importance ranks the inputs, if there are several.
+	Importance []Importance `json:"importance,omitempty"`
 	// GapUnit says what gaps are measured in.
 	GapUnit string `json:"gap_unit,omitempty"`
 	// Members describes those of a blend.

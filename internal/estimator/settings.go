@@ -75,6 +75,10 @@ var Settings = []Setting{
 		Bind: func(s *spec) binding { return setting.Column(&s.Weights) },
 	},
 	{
+		Name: "impute", Usage: "fit and predict rows that lack a feature or a label, with wider intervals",
+		Bind: func(s *spec) binding { return setting.Switch(&s.Impute) },
+	},
+	{
 		Name: ContextSetting, Group: Neighborhood, Instead: "give its columns as features, or to the gate", Column: true,
 		Bind: func(s *spec) binding { return setting.Listed(s.Contexts) }, Check: checkContexts,
 	},

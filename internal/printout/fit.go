@@ -16,6 +16,7 @@ func Fit(spec gclpr.Spec, summary gclpr.Summary, settings string) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Used %s%s.\n", count(summary.Rows, "row", "rows"), leftOut("; left out ", summary.LeftOut))
 	fmt.Fprintf(&out, "Settings: %s\n", settings)
+	writeInputs(&out, summary)
 	writeMembers(&out, summary)
 	fmt.Fprintf(&out, "Scored by %s:\n", console.OneLine(summary.Scoring))
 	writeTargets(&out, summary)
