@@ -5,6 +5,7 @@ import (
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/estimator/blend"
 	"github.com/gclpr/gclpr/internal/estimator/generalized"
+	"github.com/gclpr/gclpr/internal/estimator/gwr"
 	"github.com/gclpr/gclpr/internal/estimator/kriging"
 	"github.com/gclpr/gclpr/internal/estimator/learned"
 	"github.com/gclpr/gclpr/internal/estimator/local"
@@ -17,6 +18,7 @@ var methods = estimator.Methods{
 	generalized.Wrap(blend.Method),
 	generalized.Wrap(kriging.Method),
 	generalized.Wrap(learned.Wrap(local.Method, local.FitDeferring)),
+	generalized.Wrap(gwr.Method),
 	mixture.Method,
 }
 

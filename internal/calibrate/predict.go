@@ -200,7 +200,7 @@ func (p *partEvaluator) addErrors(
 		e.Add(estimator.SE, string(estimator.SE), se)
 		e.Add(estimator.Interval, estimator.Lower, lower)
 		e.Add(estimator.Interval, estimator.Upper, upper)
-		e.Outputs[estimator.GradientSE] = slopes
+		e.Outputs[estimator.GradientSE] = append(e.Outputs[estimator.GradientSE], slopes...)
 	}
 	return nil
 }

@@ -64,6 +64,7 @@ func (f *Fit) Complete(ctx context.Context, s *estimator.Summary, o config.Optio
 	for target, own := range description.Targets {
 		t := &s.Targets[target]
 		t.Sampled = t.Sampled || own.Sampled
+		t.Regression = own.Regression
 		t.DegreesOfFreedom = config.Figure(own.Freedom)
 		t.AICc = config.Figure(correctedAIC(float64(t.Rows), own) + 2*f.logJacobian(target))
 	}

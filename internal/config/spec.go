@@ -65,6 +65,12 @@ type Spec struct {
 	// Exposure names a column that multiplies the mean: the trials of a Binomial,
 	// or the people, area or time behind a Poisson count. Queries may lack it.
 	Exposure string `json:"exposure,omitempty"`
+
+	// Multiscale gives each of gwr's coefficients its own window. TermNeighbors has
+	// their sizes: the intercept's, and then each feature's.
+	Multiscale    bool  `json:"multiscale,omitempty"`
+	TermNeighbors []int `json:"term_neighbors,omitempty"`
+
 	// Transform is applied to the targets before the fit, and undone after it.
 	Transform Transform `json:"transform,omitempty"`
 	// Min and Max bound predictions and intervals.
@@ -84,6 +90,8 @@ const (
 	Blend Estimator = "blend"
 	// Kriging is a local fit whose residuals are correlated.
 	Kriging Estimator = "kriging"
+	// GWR is geographically weighted regression.
+	GWR Estimator = "gwr"
 	// Local is local polynomial regression.
 	Local Estimator = "local"
 	// Regimes is a soft mixture of additive models, one for each regime that a
@@ -160,6 +168,7 @@ func (s Spec) Clone() Spec {
 	s.Targets, s.Features, s.Scales = slices.Clone(s.Targets), slices.Clone(s.Features), slices.Clone(s.Scales)
 	s.Degree, s.Ridge, s.Guard = clonePointer(s.Degree), clonePointer(s.Ridge), clonePointer(s.Guard)
 	s.Nugget = clonePointer(s.Nugget)
+	s.TermNeighbors = slices.Clone(s.TermNeighbors)
 	s.Min, s.Max = clonePointer(s.Min), clonePointer(s.Max)
 	s.Mixture.Gate, s.Mixture.Smoothing = slices.Clone(s.Mixture.Gate), clonePointer(s.Mixture.Smoothing)
 	s.Metadata = maps.Clone(s.Metadata)

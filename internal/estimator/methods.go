@@ -98,6 +98,7 @@ func (all Methods) Fit(ctx context.Context, data dataset.Table, spec config.Spec
 		return nil, nil, nil, err
 	}
 	noticeOutOfBounds(t, spec, o)
+	noticeDependent(t, spec, o)
 	fitted, err := m.Fit(ctx, t, spec, o)
 	return fitted, t, leftOut, err
 }

@@ -20,6 +20,8 @@ func CoefficientErrorName(term string) string { return "se_" + CoefficientName(t
 type Regression struct {
 	// Standardized says that the coefficients are those of columns with mean 0 and deviation 1.
 	Standardized bool `json:"standardized,omitempty"`
+	// StandardizedAICc is then that of the standardized target.
+	StandardizedAICc config.Figure `json:"standardized_aicc,omitempty"`
 	// R2 is that of the fitted values, and Sigma the deviation of the noise.
 	R2    config.Figure `json:"r2"`
 	Sigma config.Figure `json:"sigma"`

@@ -28,6 +28,8 @@ const (
 	Families
 	// Mixture is the regimes estimator's own.
 	Mixture
+	// Multiscale is gwr's own.
+	Multiscale
 )
 
 // Setting is all that is known of one field of a Spec: its flag, its check, and
@@ -204,8 +206,17 @@ var Settings = []Setting{
 	},
 
 	{
-		Name: "estimator", Usage: "fit by `NAME`: blend (default), kriging, local, regimes",
+		Name: "estimator", Usage: "fit by `NAME`: blend (default), kriging, local, gwr, regimes",
 		Bind: func(s *spec) binding { return setting.Word(&s.Estimator) },
+	},
+	{
+		Name: "multiscale", Usage: "gwr estimator: give each coefficient its own window", Group: Multiscale,
+		Instead: "name that estimator, or leave it out",
+		Bind:    func(s *spec) binding { return setting.Switch(&s.Multiscale) },
+	},
+	{
+		Name: "term-neighbors", Usage: "multiscale gwr: a `LIST` of the windows' sizes, the intercept's first", Group: Multiscale,
+		Bind: func(s *spec) binding { return setting.Counts(&s.TermNeighbors) },
 	},
 	{
 		Name: "gate", Usage: "regimes estimator: learn the regimes from the columns in `LIST` (default: the features)", Group: Mixture,
