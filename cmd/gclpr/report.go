@@ -21,8 +21,9 @@ func newReportCommand(a *app) *cobra.Command {
 		Use:   "report MODEL -o report.html",
 		Short: "Describe a model in one HTML page",
 		Long: `Describe a model in one self-contained HTML page: its errors and interval
-coverage on held-out rows, its settings with their tuning curves, and maps of
-error and local slopes where it has coordinates. A regimes model also gets each
+coverage on held-out rows, and how those change with the gap to the data; values
+that look wrong; its settings; and maps of error and slopes where it has
+coordinates. A blend also gets its members' weights, and a regimes model each
 regime's curves, partial dependence and a map of regimes.
 
 The page draws the training rows, so share it as you would share them.`,

@@ -67,9 +67,7 @@ func (b *builder) addEffects(effects []gclpr.Effect) {
 		for _, e := range own {
 			t.Effects = append(t.Effects, b.dependence(e), b.regimeCurves(e))
 			for _, curve := range e.Regimes {
-				c := mapimage.ClassColor(regimeNumber(curve))
-				colour := template.CSS(fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B))
-				t.Regimes = append(t.Regimes, regimeKey{regimeNumber(curve), curve.Share, colour})
+				t.Regimes = append(t.Regimes, regimeKey{regimeNumber(curve), curve.Share, classColour(regimeNumber(curve))})
 			}
 		}
 		slices.SortFunc(t.Regimes, func(a, b regimeKey) int { return a.Number - b.Number })

@@ -32,6 +32,7 @@ var (
 
 	squareChart = vg.Point{X: 270, Y: 250}
 	effectChart = vg.Point{X: 400, Y: 190}
+	gapChart    = vg.Point{X: 400, Y: 220}
 	wideChart   = vg.Point{X: 270, Y: 165}
 )
 

@@ -3,144 +3,150 @@ package report
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 
 	"github.com/gclpr/gclpr"
-	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/mapimage"
 )
 
-// Each fold is a fit, so these bound the folds.
-const (
-	mostFolds  = 10      // a scheme with more is dealt into fewer
-	enoughRows = 100_000 // held out; further folds would add nothing that shows
-)
-
-// heldOut says how the page's errors were measured.
-type heldOut struct {
-	Scheme string
-	// Neighbors is the window, if the model's was too large for the folds.
-	Neighbors int
-	// Failure is why no row could be held out.
-	Failure string
+// heldCase is one prediction of a held-out row. Its residual is on the scale of the
+// fit, and its weight is what it counts for in the summary's errors.
+type heldCase struct {
+	row                           int
+	gap, weight                   float64
+	observed, predicted, residual float64
+	lower, upper                  float64
 }
 
-func (b *builder) addHeldOut(ctx context.Context) error {
-	scores, err := b.crossValidate(ctx)
-	if ctx.Err() != nil {
-		return ctx.Err()
+func (b *builder) addHeldOut(ctx context.Context, model *gclpr.Model) error {
+	all, err := model.HeldOut(ctx, gclpr.PredictOptions{Options: b.Options.Options, Level: b.Level})
+	if err != nil {
+		return err
 	}
-	if err != nil { // a model of very few rows still deserves the rest of its page
-		b.HeldOut.Failure = err.Error()
-		if b.Notice != nil {
-			b.Notice("the report has no cross-validated figures: " + b.HeldOut.Failure)
-		}
-		return nil
-	}
-	b.HeldOut.Scheme = scores.Scheme
-	for i, s := range scores.Targets {
-		b.addErrors(&b.Targets[i], s)
+	for i := range b.Targets {
+		cases := b.predictedCases(all[i])
+		b.addGapCharts(&b.Targets[i], cases)
+		b.addErrors(&b.Targets[i], slices.DeleteFunc(cases, func(c heldCase) bool { return c.weight == 0 }))
 	}
 	return nil
 }
 
-func (b *builder) crossValidate(ctx context.Context) (*gclpr.Scores, error) {
-	spec := b.spec
-	spec.Targets, _ = first(spec.Targets, mostDetailed)
-	v := &spec.Validation
-	folds := v.Folds
-	if folds == 0 && v.Column != "" {
-		folds = len(slices.Compact(slices.Sorted(slices.Values(b.data[v.Column].Labels))))
-	}
-	if folds > mostFolds && v.Rolling == "" {
-		v.Folds = mostFolds
-	}
-	// A fold has fewer rows than the model, by a number that its groups decide.
-	for {
-		scores, err := gclpr.CrossValidateSome(ctx, b.data, spec, enoughRows, gclpr.PredictOptions{Options: b.Options.Options, Level: b.Level})
-		if !errors.As(err, new(*gclpr.SettingError)) || spec.Neighbors <= 1 {
-			return scores, err
-		}
-		spec.Neighbors = spec.Neighbors * 3 / 4
-		b.HeldOut.Neighbors = spec.Neighbors
-	}
-}
-
-// heldRow is one held-out row. Its residual is on the scale of the fit.
-type heldRow struct {
-	row                                         int
-	observed, predicted, residual, lower, upper float64
-}
-
-func (b *builder) addErrors(t *target, scores gclpr.TargetScores) {
-	t.Scores = &scores.FoldScores
-	var rows []heldRow
-	for row, observed := range b.data[t.Name].Numbers {
-		predicted := scores.Predicted[row]
-		if residual := b.Transform.Apply(observed) - b.Transform.Apply(predicted); !math.IsNaN(residual) && !math.IsInf(residual, 0) {
-			rows = append(rows, heldRow{row, observed, predicted, residual, scores.Lower[row], scores.Upper[row]})
+// predictedCases returns those that have both an observation and a prediction.
+func (b *builder) predictedCases(all gclpr.Cases) (cases []heldCase) {
+	for i, row := range all.Rows {
+		residual := b.Transform.Apply(all.Observed[i]) - b.Transform.Apply(all.Predicted[i])
+		if config.Finite(residual) {
+			cases = append(cases, heldCase{
+				row: row, gap: all.Gaps[i], weight: all.Weights[i],
+				observed: all.Observed[i], predicted: all.Predicted[i], residual: residual,
+				lower: all.Lower[i], upper: all.Upper[i],
+			})
 		}
 	}
-	if len(rows) == 0 {
+	return cases
+}
+
+func (b *builder) addErrors(t *target, cases []heldCase) {
+	if len(cases) == 0 {
 		return
 	}
-	residuals, located := make([]float64, len(rows)), make([]int32, len(rows))
-	for i, r := range rows {
-		residuals[i], located[i] = r.residual, int32(r.row)
+	dots := drawByWeight(cases, mostDots)
+	t.Charts = []figure{b.agreement(dots), b.residualScatter(dots), b.histogram(cases)}
+	t.Coverage = coverages(cases)
+	if b.Places == nil {
+		return
 	}
-	dots := array.Gather(rows, sampleRows(len(rows), mostDots))
-	t.Charts = []figure{b.agreement(dots), b.residualScatter(dots), b.histogram(residuals)}
-	if b.Places != nil {
-		t.Maps = append(t.Maps, b.drawMap(
-			figure{Title: "Held-out error", Note: "Red where the model predicts too little, blue where too much."},
-			b.Places.average(located, residuals), mapimage.Diverging, b.residualLabel()))
+	residuals, rows := make([]float64, len(cases)), make([]int32, len(cases))
+	for i, c := range cases {
+		residuals[i] = c.residual
+		rows[i] = int32(c.row)
 	}
-	t.Coverage = coverages(rows)
+	t.Maps = append(t.Maps, b.drawMap(
+		figure{Title: "Held-out error", Note: "Red where the model predicts too little, blue where too much."},
+		b.Places.average(rows, residuals), mapimage.Diverging, b.residualLabel()))
 }
 
-// coverage is how often the intervals of some rows held their observation.
+func totalWeight(cases []heldCase) (total float64) {
+	for _, c := range cases {
+		total += c.weight
+	}
+	return total
+}
+
+// drawByWeight is a systematic sample, in which a case comes once at most. Of few
+// enough cases that weigh the same, it takes all.
+func drawByWeight(cases []heldCase, most int) (drawn []heldCase) {
+	step := totalWeight(cases) / float64(min(len(cases), most))
+	owed := step / 2
+	for _, c := range cases {
+		owed += c.weight
+		if owed >= step {
+			drawn = append(drawn, c)
+			owed = math.Mod(owed, step)
+		}
+	}
+	return drawn
+}
+
+// coverage is how often the intervals of some cases held their observation, by weight.
 type coverage struct {
 	Name         string
-	Rows         int
+	Cases        int
 	From, To     float64 // of the predictions
 	Inside       float64
 	Below, Above float64
 	Width        float64 // the median
 }
 
-// coverages covers all rows that have an interval, then each third of them.
-func coverages(rows []heldRow) []coverage {
-	rows = slices.DeleteFunc(slices.Clone(rows), func(r heldRow) bool { return math.IsNaN(r.lower + r.upper) })
-	if len(rows) == 0 {
+func (c heldCase) lacksInterval() bool { return math.IsNaN(c.lower + c.upper) }
+
+// coverages covers all cases that have an interval, then each third of them.
+func coverages(cases []heldCase) []coverage {
+	cases = slices.DeleteFunc(slices.Clone(cases), heldCase.lacksInterval)
+	if len(cases) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(rows, func(a, b heldRow) int { return cmp.Compare(a.predicted, b.predicted) })
-	all := []coverage{cover("All rows", rows)}
-	if thirds := []string{"Lowest third", "Middle third", "Highest third"}; len(rows) >= len(thirds) {
+	slices.SortStableFunc(cases, func(a, b heldCase) int { return cmp.Compare(a.predicted, b.predicted) })
+	all := []coverage{cover("All", cases)}
+	thirds := []string{"Lowest third", "Middle third", "Highest third"}
+	if len(cases) >= len(thirds) {
 		for i, name := range thirds {
-			all = append(all, cover(name, rows[i*len(rows)/3:(i+1)*len(rows)/3]))
+			all = append(all, cover(name, cases[i*len(cases)/3:(i+1)*len(cases)/3]))
 		}
 	}
 	return all
 }
 
-func cover(name string, rows []heldRow) coverage {
-	var below, above float64
-	widths := make([]float64, len(rows))
-	for i, r := range rows {
-		switch widths[i] = r.upper - r.lower; {
-		case r.observed < r.lower:
-			below++
-		case r.observed > r.upper:
-			above++
+func cover(name string, cases []heldCase) coverage {
+	var below, inside, above float64
+	for _, c := range cases {
+		switch {
+		case c.observed < c.lower:
+			below += c.weight
+		case c.observed > c.upper:
+			above += c.weight
+		default:
+			inside += c.weight
 		}
 	}
-	slices.Sort(widths)
-	n := float64(len(rows))
+	total := below + inside + above
 	return coverage{
-		Name: name, Rows: len(rows), From: rows[0].predicted, To: rows[len(rows)-1].predicted,
-		Inside: (n - below - above) / n, Below: below / n, Above: above / n, Width: widths[len(widths)/2],
+		Name: name, Cases: len(cases), From: cases[0].predicted, To: cases[len(cases)-1].predicted,
+		Inside: inside / total, Below: below / total, Above: above / total, Width: medianWidth(cases),
 	}
+}
+
+func medianWidth(cases []heldCase) float64 {
+	width := func(c heldCase) float64 { return c.upper - c.lower }
+	cases = slices.SortedFunc(slices.Values(cases), func(a, b heldCase) int { return cmp.Compare(width(a), width(b)) })
+	left := totalWeight(cases) / 2
+	for _, c := range cases {
+		left -= c.weight
+		if left < 0 {
+			return width(c)
+		}
+	}
+	return math.NaN()
 }

@@ -24,7 +24,7 @@ var pageText string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"figure": func(f gclpr.Figure) string { return number(float64(f)) },
-	"number": number, "count": count, "percent": percent,
+	"number": number, "exact": exact, "count": count, "percent": percent,
 }).Parse(pageText))
 
 // Options says what a report is called, and how its figures are computed.
@@ -42,12 +42,14 @@ type page struct {
 	Options
 	Fingerprint string
 	Transform   gclpr.Transform
+	Robust      gclpr.Robust
 	Summary     gclpr.Summary
 	Unlisted    int // targets past the table's end
 	Settings    []setting
 	Inputs      []input
 	Curves      []figure
-	HeldOut     heldOut
+	Members     []member
+	Weights     figure
 	Places      *places
 	Targets     []target
 	Undetailed  int
@@ -55,16 +57,22 @@ type page struct {
 
 // target is the section on one target.
 type target struct {
-	Name     string
-	Scores   *gclpr.FoldScores // nil if no row could be held out
-	Charts   []figure
-	Coverage []coverage
-	Maps     []figure
-	Effects  []figure // two a feature
-	Regimes  []regimeKey
+	gclpr.TargetSummary
+	GapCharts []figure
+	Charts    []figure
+	Coverage  []coverage
+	Maps      []figure
+	Effects   []figure // two a feature
+	Regimes   []regimeKey
 	// Unmapped and Untraced count the features past the page's bounds.
 	Unmapped, Untraced int
 }
+
+// Unnamed counts the suspect values that the summary does not list.
+func (t target) Unnamed() int { return t.SuspectCount - len(t.Suspects) }
+
+// HasNear reports whether the errors next to the data are other than a map's.
+func (t target) HasNear() bool { return t.Near.Scored > 0 && t.Near.RMSE != t.RMSE }
 
 // builder gathers a page. The first error in drawing is kept for the end.
 type builder struct {
@@ -93,7 +101,8 @@ func build(ctx context.Context, model *gclpr.Model, o Options) (*page, error) {
 		return nil, err
 	}
 	b.addCurves(curves)
-	if err := b.addHeldOut(ctx); err != nil {
+	b.addMembers()
+	if err := b.addHeldOut(ctx, model); err != nil {
 		return nil, err
 	}
 	if err := b.addLocalMaps(ctx, model); err != nil {
@@ -110,14 +119,14 @@ func build(ctx context.Context, model *gclpr.Model, o Options) (*page, error) {
 func newBuilder(model *gclpr.Model, o Options) *builder {
 	b := &builder{spec: model.Spec(), data: model.Data()}
 	b.page = page{
-		Options: o, Fingerprint: model.Fingerprint(), Transform: b.spec.Transform, Summary: model.Summary(),
+		Options: o, Fingerprint: model.Fingerprint(), Transform: b.spec.Transform, Robust: b.spec.Robust, Summary: model.Summary(),
 		Settings: settings(b.spec), Inputs: inputs(b.spec), Places: findPlaces(b.spec, b.data),
 	}
 	b.Summary.Targets, b.Unlisted = first(b.Summary.Targets, mostListed)
-	var names []string
-	names, b.Undetailed = first(b.spec.Targets, mostDetailed)
-	for _, name := range names {
-		b.Targets = append(b.Targets, target{Name: name})
+	var detailed []gclpr.TargetSummary
+	detailed, b.Undetailed = first(model.Summary().Targets, mostDetailed)
+	for _, summary := range detailed {
+		b.Targets = append(b.Targets, target{TargetSummary: summary})
 	}
 	return b
 }

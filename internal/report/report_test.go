@@ -66,16 +66,71 @@ func TestLocalModel(t *testing.T) {
 	data["a"].Numbers[7] = math.NaN()
 	p, html := describe(t, data, geoSpec())
 	value := p.Targets[0]
-	assert.InDelta(t, 0.11, float64(value.Scores.RMSE), 0.02)
-	assert.Equal(t, 399, value.Coverage[0].Rows)
+	assert.InDelta(t, 0.11, float64(value.RMSE), 0.02)
+	assert.Equal(t, value.Scored, value.Coverage[0].Cases)
 	assert.InDelta(t, 0.9, value.Coverage[0].Inside, 0.04)
-	assert.InDelta(t, float64(value.Scores.Coverage), value.Coverage[0].Inside, 1e-12)
+	assert.Equal(t, []string{"Error against the gap", "Coverage against the gap"}, titles(value.GapCharts))
 	assert.Equal(t, []string{"Held-out error", "Slope in a"}, titles(value.Maps))
 	assert.Equal(t, []string{"neighbors", "ridge", "scale of a", "scale of geo lon,lat"}, titles(p.Curves))
-	assert.Equal(t, 3+2+4, strings.Count(html, "PICTURE"))
+	assert.Equal(t, 3+2+2+4, strings.Count(html, "PICTURE"))
 	assert.Contains(t, html, "<td>missing a<td>1")
-	assert.Contains(t, html, "5 random folds")
+	assert.Contains(t, html, p.Summary.Scoring)
+	assert.NotRegexp(t, `The blend|far from those around`, html)
 	assert.NotRegexp(t, `src=|href=|url\(|<script|NaN`, html, "the page needs no other file")
+}
+
+func TestBlendShowsItsMembersAndSuspects(t *testing.T) {
+	data, spec := survey(200), geoSpec()
+	data["a"].Numbers[2] = math.NaN()
+	data["value"].Numbers[17] = 1234.5
+	spec.NoTune = false
+	p, html := describe(t, data, spec)
+	require.NotEmpty(t, p.Members)
+	assert.Contains(t, html, `<img alt="Weights against the gap" PICTURE`)
+	for _, m := range p.Summary.Members {
+		assert.Contains(t, html, "</i>"+m.Name+"<td>")
+	}
+	assert.Regexp(t, `1 value is far from those around:\s+row 18 \(1234.5\)\.\s.*--robust bisquare`, html)
+	assert.NotContains(t, html, "NaN")
+}
+
+func TestTheCasesDrawnGiveTheSummarysError(t *testing.T) {
+	data := survey(200)
+	for _, axis := range []string{"lon", "lat"} {
+		for row := range 200 { // five readings at each station
+			data[axis].Numbers[row] = data[axis].Numbers[row%40] + 1e-7*float64(row)
+		}
+	}
+	model, err := gclpr.Fit(t.Context(), data, geoSpec(), gclpr.Options{Backend: gclpr.CPU})
+	require.NoError(t, err)
+	held, err := model.HeldOut(t.Context(), gclpr.PredictOptions{})
+	require.NoError(t, err)
+	b := newBuilder(model, Options{})
+	cases, squares := b.predictedCases(held[0]), 0.0
+	for _, c := range cases {
+		squares += c.weight * c.residual * c.residual
+	}
+	assert.True(t, b.Targets[0].HasNear())
+	assert.InDelta(t, float64(b.Targets[0].RMSE), math.Sqrt(squares/totalWeight(cases)), 1e-12)
+}
+
+func TestGapClasses(t *testing.T) {
+	group := func(count int, gap, miss float64) []heldCase {
+		return slices.Repeat([]heldCase{{gap: gap, observed: miss, lower: -2, upper: 2}}, count)
+	}
+	cases := slices.Concat(group(30, 9, 3), group(10, 16, 1), group(50, 0, 1))
+	assert.Equal(t, []gapClass{{gap: 0, rmse: 1, inside: 1}, {gap: 9, rmse: math.Sqrt(7), inside: 0.25}}, gapClasses(cases),
+		"the ten furthest are too few for a class of their own")
+	assert.Len(t, gapClasses(group(100, 0, 1)), 1)
+}
+
+func TestCasesCountByTheirWeights(t *testing.T) {
+	cases := []heldCase{{weight: 0.75, observed: 9, upper: 4}, {weight: 0.125, upper: 1}, {weight: 0.125, upper: 1}}
+	assert.Equal(t, coverage{Cases: 3, Inside: 0.25, Above: 0.75, Width: 4}, cover("", cases))
+	assert.Equal(t, cases[:1], drawByWeight(cases, 1))
+	alike := slices.Repeat([]heldCase{{weight: 0.1}}, 70)
+	assert.Len(t, drawByWeight(alike, 100), 70)
+	assert.Len(t, drawByWeight(alike, 7), 7)
 }
 
 func TestRegimesModel(t *testing.T) {
@@ -105,15 +160,15 @@ func TestNamesStayText(t *testing.T) {
 func TestWindowOfEveryRow(t *testing.T) {
 	spec := plainSpec()
 	spec.Neighbors = 40
-	p, html := describe(t, survey(40), spec)
-	assert.Equal(t, 40, p.Targets[0].Scores.Scored)
-	assert.Contains(t, html, "their fits use 30 neighbours")
+	p, _ := describe(t, survey(40), spec)
+	assert.Equal(t, 40, p.Targets[0].Near.Scored)
+	assert.Len(t, p.Targets[0].Charts, 3)
 	assert.Empty(t, p.Targets[0].Maps)
 }
 
 func TestTinyAndConstantData(t *testing.T) {
 	_, html := describe(t, survey(1), geoSpec())
-	assert.Contains(t, html, "No rows could be held out")
+	assert.Contains(t, html, "No row could be held out")
 
 	for _, transform := range []gclpr.Transform{"", gclpr.Log1p, gclpr.Sqrt} {
 		data, spec := survey(3), plainSpec()
@@ -124,7 +179,7 @@ func TestTinyAndConstantData(t *testing.T) {
 	}
 }
 
-func TestManyTargetsAndFoldsAreBounded(t *testing.T) {
+func TestManyTargetsAreBounded(t *testing.T) {
 	data, spec := survey(80), geoSpec()
 	spec.Validation.Column = "site"
 	for i := range mostListed + 4 {
@@ -135,34 +190,30 @@ func TestManyTargetsAndFoldsAreBounded(t *testing.T) {
 	require.Len(t, p.Targets, mostDetailed)
 	assert.Equal(t, []string{"Held-out error", "Slope in a"}, titles(p.Targets[3].Maps))
 	assert.Contains(t, html, "5 more targets are not listed")
-	assert.Contains(t, html, "10 folds of groups of site")
+	assert.Contains(t, html, "groups of site")
 }
 
 func TestCancelling(t *testing.T) {
 	model, err := gclpr.Fit(t.Context(), survey(40), plainSpec(), gclpr.Options{Backend: gclpr.CPU})
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err = build(ctx, model, Options{Options: gclpr.Options{Backend: gclpr.CPU, Progress: func(stage string, _, _ int) {
-		if stage == "cross-validating" {
-			cancel()
-		}
-	}}})
-	assert.ErrorIs(t, err, context.Canceled)
 	cancel()
+	_, err = build(ctx, model, Options{Options: gclpr.Options{Backend: gclpr.CPU}})
+	assert.ErrorIs(t, err, context.Canceled)
 }
 
 func TestCoverageByThirds(t *testing.T) {
-	var rows []heldRow
+	var rows []heldCase
 	for i, miss := range []float64{5, 5, 0, -5, 1, -1} {
 		predicted := float64(6 - i)
-		rows = append(rows, heldRow{observed: predicted + miss, predicted: predicted, lower: predicted - 1, upper: predicted + 1})
+		rows = append(rows, heldCase{weight: 1, observed: predicted + miss, predicted: predicted, lower: predicted - 1, upper: predicted + 1})
 	}
 	assert.Equal(t, []coverage{
-		{Name: "All rows", Rows: 6, From: 1, To: 6, Inside: 0.5, Below: 1.0 / 6, Above: 1.0 / 3, Width: 2},
-		{Name: "Lowest third", Rows: 2, From: 1, To: 2, Inside: 1, Width: 2},
-		{Name: "Middle third", Rows: 2, From: 3, To: 4, Inside: 0.5, Below: 0.5, Width: 2},
-		{Name: "Highest third", Rows: 2, From: 5, To: 6, Above: 1, Width: 2},
-	}, coverages(append(rows, heldRow{lower: math.NaN(), upper: math.NaN()})))
+		{Name: "All", Cases: 6, From: 1, To: 6, Inside: 0.5, Below: 1.0 / 6, Above: 1.0 / 3, Width: 2},
+		{Name: "Lowest third", Cases: 2, From: 1, To: 2, Inside: 1, Width: 2},
+		{Name: "Middle third", Cases: 2, From: 3, To: 4, Inside: 0.5, Below: 0.5, Width: 2},
+		{Name: "Highest third", Cases: 2, From: 5, To: 6, Above: 1, Width: 2},
+	}, coverages(append(rows, heldCase{lower: math.NaN(), upper: math.NaN()})))
 }
 
 func TestARegionAcrossTheDateLineStaysWhole(t *testing.T) {

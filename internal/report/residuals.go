@@ -19,13 +19,14 @@ func (b *builder) residualLabel() string {
 	return fmt.Sprintf("%s(observed) − %[1]s(predicted)", b.Transform)
 }
 
-func (b *builder) agreement(rows []heldRow) figure {
+func (b *builder) agreement(cases []heldCase) figure {
 	var predicted, observed []float64
-	for _, r := range rows {
-		predicted, observed = append(predicted, r.predicted), append(observed, r.observed)
+	for _, c := range cases {
+		predicted = append(predicted, c.predicted)
+		observed = append(observed, c.observed)
 	}
-	ticks := b.ticksFor(slices.Concat(predicted, observed))
-	predicted, observed = b.transformed(predicted), b.transformed(observed)
+	ticks := ticksFor(b.Transform, slices.Concat(predicted, observed))
+	predicted, observed = transformed(b.Transform, predicted), transformed(b.Transform, observed)
 	both := slices.Concat(predicted, observed)
 	p := newChart("predicted", both, "observed", both)
 	p.X.Tick.Marker, p.Y.Tick.Marker = ticks, ticks
@@ -34,21 +35,26 @@ func (b *builder) agreement(rows []heldRow) figure {
 	return b.drawChart(figure{Title: "Predicted against observed", Note: "A perfect prediction lies on the line."}, p, squareChart)
 }
 
-func (b *builder) residualScatter(rows []heldRow) figure {
+func (b *builder) residualScatter(cases []heldCase) figure {
 	var predicted, residuals []float64
-	for _, r := range rows {
-		predicted, residuals = append(predicted, r.predicted), append(residuals, r.residual)
+	for _, c := range cases {
+		predicted = append(predicted, c.predicted)
+		residuals = append(residuals, c.residual)
 	}
-	xs := b.transformed(predicted)
+	xs := transformed(b.Transform, predicted)
 	p := newChart("predicted", xs, b.residualLabel(), append(residuals, 0))
-	p.X.Tick.Marker = b.ticksFor(predicted)
+	p.X.Tick.Marker = ticksFor(b.Transform, predicted)
 	p.Add(cloud(xs, residuals), level(p, 0))
 	return b.drawChart(figure{Title: "Residuals", Note: "A bend shows bias, and a fan uneven noise."}, p, squareChart)
 }
 
-func (b *builder) histogram(residuals []float64) figure {
+func (b *builder) histogram(cases []heldCase) figure {
 	const tail = 0.002 // the share at each end that may not stretch the axis
-	sorted := slices.Sorted(slices.Values(residuals))
+	sorted := make([]float64, len(cases))
+	for i, c := range cases {
+		sorted[i] = c.residual
+	}
+	slices.Sort(sorted)
 	cut := int(tail * float64(len(sorted)))
 	low, high := mapimage.Span([]float64{sorted[cut], 0, sorted[len(sorted)-1-cut]})
 	bins := make([]plotter.HistogramBin, min(max(int(1.5*math.Sqrt(float64(len(sorted)))), 5), 45))
@@ -56,40 +62,41 @@ func (b *builder) histogram(residuals []float64) figure {
 	for i := range bins {
 		bins[i].Min, bins[i].Max = low+float64(i)*width, low+float64(i+1)*width
 	}
-	for _, residual := range sorted {
-		bins[int(min(max((residual-low)/width, 0), float64(len(bins)-1)))].Weight++
+	total := totalWeight(cases)
+	for _, c := range cases {
+		bins[int(min(max((c.residual-low)/width, 0), float64(len(bins)-1)))].Weight += 100 * c.weight / total
 	}
-	p := mapimage.NewPlot(b.residualLabel(), "rows")
+	p := mapimage.NewPlot(b.residualLabel(), "share of rows (%)")
 	p.Add(&plotter.Histogram{Bins: bins, Width: width, FillColor: blue})
 	p.Add(trace{xs: []float64{0, 0}, ys: []float64{0, p.Y.Max}, line: guide})
 	return b.drawChart(figure{Title: "Spread of the residuals", Note: "The outer bars include any rows beyond them."}, p, squareChart)
 }
 
-func (b *builder) transformed(values []float64) []float64 {
+func transformed(transform gclpr.Transform, values []float64) []float64 {
 	results := make([]float64, len(values))
 	for i, value := range values {
-		results[i] = b.Transform.Apply(value)
+		results[i] = transform.Apply(value)
 	}
 	return results
 }
 
-// ticksFor marks an axis that is on the scale of the fit in the target's own units.
-func (b *builder) ticksFor(values []float64) plot.Ticker {
+// ticksFor marks an axis of transformed values in their own units.
+func ticksFor(transform gclpr.Transform, values []float64) plot.Ticker {
 	const most = 5
-	if b.Transform == "" {
+	if transform == "" {
 		return mapimage.Ticks{Most: most}
 	}
 	low, high := slices.Min(values), slices.Max(values)
 	var ticks []plot.Tick
-	if b.Transform != gclpr.Sqrt && high > 10*low {
+	if transform != gclpr.Sqrt && high > 10*low {
 		ticks = ladder(high)
 	} else {
 		ticks = mapimage.Ticks{Most: 4 * most}.Ticks(mapimage.Span(values))
 	}
-	from, to := mapimage.Span(b.transformed(values))
+	from, to := mapimage.Span(transformed(transform, values))
 	var spaced plot.ConstantTicks
 	for _, tick := range slices.Backward(ticks) {
-		tick.Value = b.Transform.Apply(tick.Value)
+		tick.Value = transform.Apply(tick.Value)
 		if from <= tick.Value && tick.Value <= to &&
 			(spaced == nil || spaced[len(spaced)-1].Value-tick.Value > (to-from)/(most+1)) {
 			spaced = append(spaced, tick)
