@@ -17,7 +17,7 @@ func newDemoCommand(a *app) *cobra.Command {
 
 The demo tunes one fit with contexts (place and building type) and one without,
 and compares their errors on held-out sales. It writes the model, its report,
-and maps of a typical house's price and of the price of a square foot.`,
+and maps of a typical house's price, its uncertainty and the price of a square foot.`,
 		Args:                  arguments(),
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -27,6 +27,7 @@ const (
 	rasterFile = "ames-maps.tif"
 	priceFile  = "ames-price.png"
 	slopeFile  = "ames-square-foot.png"
+	errorFile  = "ames-uncertainty.png"
 	reportFile = "ames-report.html"
 )
 
@@ -39,11 +40,10 @@ const (
 // heldOutEvery makes every fifth sale a test row.
 const heldOutEvery = 5
 
-// openSpec leaves the window, the kernel and every scale to be tuned. It fits
-// plain local lines, since a ridge would shrink the slopes that are mapped.
+// openSpec names the columns, and leaves every setting to the defaults.
 func openSpec() gclpr.Spec {
 	return gclpr.Spec{
-		Targets: []string{price}, Transform: gclpr.Log, Degree: new(1), Ridge: new(0.0),
+		Targets: []string{price}, Transform: gclpr.Log,
 		Features: []string{livingArea, "basement_area", yearBuilt, "garage_cars"},
 		Contexts: []gclpr.Context{
 			{Kind: kernels.Geo{}, Columns: []string{longitude, latitude}},

@@ -25,11 +25,11 @@ func TestDemo(t *testing.T) {
 
 	files, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)
-	assert.Len(t, files, 6)
+	assert.Len(t, files, 7)
 	for _, file := range files {
 		assert.Contains(t, result.String(), file)
 	}
-	for _, name := range []string{priceFile, slopeFile} {
+	for _, name := range []string{priceFile, errorFile, slopeFile} {
 		file, err := os.Open(filepath.Join(dir, name))
 		require.NoError(t, err)
 		_, err = png.Decode(file)
@@ -42,7 +42,7 @@ func TestDemo(t *testing.T) {
 	defer store.Close()
 	assert.True(t, store.CRS.Geographic())
 	assert.Equal(t, "d_"+livingArea, store.Bands[slopeBand].Name)
-	for band, plausible := range [][2]float64{priceBand: {100e3, 300e3}, slopeBand: {10, 200}} {
+	for band, plausible := range [][2]float64{priceBand: {100e3, 300e3}, errorBand: {1e3, 40e3}, slopeBand: {10, 200}} {
 		values, err := store.Read(band, store.All())
 		require.NoError(t, err)
 		assert.True(t, math.IsNaN(values[0]), "no sale is near the corner")

@@ -25,9 +25,10 @@ const (
 	typicalType  = "OneFam"
 )
 
-// The raster's bands: the prediction, then the slope in each feature.
+// The raster's bands: the prediction, its standard error, then the slope in each feature.
 const (
 	priceBand = iota
+	errorBand
 	slopeBand
 )
 
@@ -42,7 +43,7 @@ func writeMaps(ctx context.Context, model *gclpr.Model, dir string, o gclpr.Opti
 	places := mapimage.Points{X: sales[longitude].Numbers, Y: sales[latitude].Numbers}
 	job := grid.Job{
 		Model: model, X: longitude, Y: latitude, Geometry: cover(places), Fixed: house, MaxDistance: nearKM,
-		Predict: gclpr.PredictOptions{Options: o, With: []gclpr.Output{gclpr.Gradient}},
+		Predict: gclpr.PredictOptions{Options: o, With: []gclpr.Output{gclpr.SE, gclpr.Gradient}},
 		Output:  filepath.Join(dir, rasterFile), Restart: true,
 	}
 	if _, err := grid.Run(ctx, job); err != nil {
@@ -61,6 +62,7 @@ func writeMaps(ctx context.Context, model *gclpr.Model, dir string, o gclpr.Opti
 	m.Bounds.West, m.Bounds.South, m.Bounds.East, m.Bounds.North = store.Bounds()
 	for band, picture := range []struct{ file, title, legend string }{
 		priceBand: {priceFile, "What the same house costs across Ames, Iowa", "price (US dollars)"},
+		errorBand: {errorFile, "How uncertain that price is", "standard error (US dollars)"},
 		slopeBand: {slopeFile, "What one more square foot adds to its price", "US dollars a square foot of living area"},
 	} {
 		m.Title, m.Legend = picture.title, picture.legend
