@@ -15,10 +15,11 @@ func newExplainCommand(a *app) *cobra.Command {
 		Short: "List what made each prediction",
 		Long: `List what made each query's prediction.
 
-A local model gives a row for each observation in the query's window, heaviest
-first, with its distance, each factor's weight and its equivalent weight. The
-equivalent weights sum to 1, and times the observed values they sum to the
-prediction. A regimes model gives each feature's contribution.`,
+There is a row for each observation in the query's window, heaviest first, with
+its distance and its equivalent weight. Under kriging or a blend, two more rows
+sum up the others, which count through the trend. The equivalent weights sum to
+1, and times the observed values they sum to the prediction. A regimes model
+gives each feature's contribution.`,
 		Example: `  gclpr explain sales.gclpr house.csv
   printf 'area,age,lon,lat\n120,30,-93.6,42.0\n' | gclpr explain sales.gclpr -`,
 		Args:                  arguments("MODEL", "QUERIES"),

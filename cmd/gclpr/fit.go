@@ -32,9 +32,10 @@ func newFitCommand(a *app) *cobra.Command {
 		Short: "Fit a model to a table, tuning the settings that you leave out",
 		Long: `Fit a model to a table: text, Parquet, GeoJSON, or - for standard input.
 
-The degree, window, kernel, scales and ridge are tuned unless you give them. Fit
-prints the rows it used, the flags that give the same model again, and its errors
-on held-out rows.
+The default is a blend of a trend, kriging and a local polynomial, which tunes
+itself. Giving a setting of the local polynomial, such as --degree, fits that
+alone. Fit prints the rows it used, the flags that give the same model again, and
+its errors on held-out rows: next to the data, and at a map's gaps.
 
 ` + contextsHelp,
 		Example: `  gclpr fit sales.csv --target price --features area,age --geo lon,lat --category kind -o sales.gclpr

@@ -204,7 +204,7 @@ func parseFixed(settings []string, spec gclpr.Spec) (gclpr.Table, error) {
 		if strings.TrimSpace(text) == "" {
 			return nil, usagef("--set %s: write COL=VALUE", setting)
 		}
-		input, found := grid.FindInput(spec.Inputs(), name)
+		input, found := grid.FindInput(append(spec.Inputs(), spec.OptionalInputs()...), name)
 		if !found {
 			return nil, grid.UnknownInput("--set", name, spec.Inputs())
 		}

@@ -54,7 +54,7 @@ type outputFlags struct {
 
 func (f *outputFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&f.with, "with", nil,
-		"add the outputs in `LIST`: gradient, hessian, weight_norm, n_eff, se, gradient_se, interval, r2, regimes; "+
+		"add the outputs in `LIST`: gradient, hessian, weight_norm, n_eff, se, gradient_se, interval, gap, r2, regimes; "+
 			"for gwr, intercept, t, coefficients, collinearity")
 	f.addLevel(cmd)
 }

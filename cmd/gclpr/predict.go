@@ -22,9 +22,10 @@ func newPredictCommand(a *app) *cobra.Command {
 standard input.
 
 The output has the query's columns, unchanged and in order, then prediction and
-status. The status is ok, reduced (a term was dropped), guarded (the query is far
-outside its window's data), empty (no data in the window) or missing (the query
-lacks an input). The last two have no value.`,
+status. The status is ok, far (further from the data than any error was measured),
+reduced (a term was dropped), guarded (the query is far outside its window's
+data), empty (no data in the window) or missing (the query lacks an input). The
+last two have no value. --with gap adds the distance to the data.`,
 		Example: `  gclpr predict sales.gclpr houses.csv
   gclpr predict sales.gclpr houses.csv --with interval,gradient --level 0.95 -o prices.parquet
   gclpr predict sales.gclpr all.parquet --shard 0/8 -o piece-0.parquet`,

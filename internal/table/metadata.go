@@ -44,6 +44,12 @@ func recall(metadata map[string]string, name string) (cell.Kind, cell.Orders) {
 	return cell.Number, 0
 }
 
+// HeldDates reports whether a column of a model with the given metadata held dates.
+func HeldDates(metadata map[string]string, name string) bool {
+	kind, _ := recall(metadata, name)
+	return kind == cell.Date
+}
+
 // missing joins the given words to the model's, less the numbers that are real.
 func (o *Options) missing() cell.Missing {
 	var words []string

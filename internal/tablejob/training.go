@@ -44,6 +44,7 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 		data.Metadata[pointsKey] = string(pair)
 	}
 	spec.Metadata = source.Rasters.Metadata(data.Metadata)
+	spec.Time = timeOf(spec)
 	result, err = fit(data.Columns, spec)
 	if value, ok := errors.AsType[*gclpr.ValueError](err); ok {
 		return result, data.CellError(value.Row, value.Column, value.Err)
@@ -52,6 +53,26 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 		err = fmt.Errorf("fitting %s: %w", data.Name, err)
 	}
 	return result, err
+}
+
+// timeOf returns the input along which forecasts are held out. Unless the spec
+// names one, that is the first feature or numeric context that holds dates.
+func timeOf(spec gclpr.Spec) string {
+	if spec.Time != "" || spec.Validation.Rolling != "" {
+		return spec.Time
+	}
+	names := slices.Clone(spec.Features)
+	for _, c := range spec.Contexts {
+		if c.Numeric() {
+			names = append(names, c.Columns...)
+		}
+	}
+	for _, name := range names {
+		if table.HeldDates(spec.Metadata, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 // checkAxisOrder goes by names, since latitudes are valid longitudes, and often
