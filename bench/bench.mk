@@ -5,13 +5,20 @@ BENCH_READY := $(BENCH_ENV)/.ready
 HARNESS := $(BENCH_ENV)/bin/python -m bench
 SMOKE := --scale 0.002 --repeats 1
 
-.PHONY: bench bench-extras bench-accuracy bench-smoke bench-publish bench-r
+.PHONY: bench bench-extras bench-trials bench-trial-peers bench-accuracy bench-smoke bench-publish bench-r
 
 bench: $(BENCH_READY) bench-r
 	$(HARNESS) speed kriging defaults $(BENCH)
 
 bench-extras: $(BENCH_READY)
 	$(HARNESS) extras $(BENCH)
+
+bench-trials: $(BENCH_READY)
+	$(HARNESS) trials $(BENCH)
+
+bench-trial-peers: $(BENCH_READY)
+	micromamba install -q -y -p $(BENCH_ENV) -c conda-forge lightgbm catboost
+	$(HARNESS).trialpeers
 
 bench-accuracy: $(BENCH_READY)
 	$(HARNESS) accuracy $(BENCH)
@@ -23,7 +30,7 @@ bench-smoke: $(BENCH_READY)
 	$(BENCH_ENV)/bin/python -m unittest bench.test_harness
 	$(HARNESS) speed kriging defaults $(SMOKE)
 	$(HARNESS) extras $(SMOKE) --only tuning-4,fma-peak,paths-dense,huge-grid,tenfold-dense
-	$(HARNESS) accuracy $(SMOKE) --only sic97
+	$(HARNESS) trials accuracy $(SMOKE) --only sic97,trial-sic97
 
 $(BENCH_READY): bench/bench.mk
 	@command -v micromamba >/dev/null || { echo 'the peers come from conda-forge: install micromamba first' >&2; exit 1; }
