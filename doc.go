@@ -1,8 +1,9 @@
 // Package gclpr predicts a number at new places from scattered observations.
 //
-// At each query it fits a small model to the observations near it. Features are
-// that model's variables. Contexts only say what is near: geography, a
-// category, a time of day, paths in a network, or a distance of your own.
+// At each query it fits a small model to the observations near it: by default a
+// [Blend] of a trend, kriging and a local polynomial. Features are that model's
+// variables. Contexts only say what is near: geography, a category,
+// a time of day, paths in a network, or a distance of your own.
 //
 // # Fitting
 //
