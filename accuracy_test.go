@@ -1,7 +1,6 @@
 package gclpr_test
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -21,6 +20,12 @@ func specOf(target, features string, contexts ...gclpr.Context) gclpr.Spec {
 	return gclpr.Spec{Targets: names(target), Features: names(features), Contexts: contexts}
 }
 
+func localOf(target, features string, contexts ...gclpr.Context) gclpr.Spec {
+	spec := specOf(target, features, contexts...)
+	spec.Estimator = gclpr.Local
+	return spec
+}
+
 func graphOf(t *testing.T, path string) *kernels.Graph {
 	edges := publicData(t, path)
 	return &kernels.Graph{From: edges["from"].Labels, To: edges["to"].Labels}
@@ -33,7 +38,7 @@ func splitError(t *testing.T, train, test gclpr.Table, spec gclpr.Spec) float64 
 		return generate(len(values), func(i int) float64 { return spec.Transform.Apply(values[i]) }).Numbers
 	}
 	rmse := rootMeanSquare(transformed(mustPredict(t, model, test).Values), transformed(test[spec.Targets[0]].Numbers))
-	t.Logf("RMSE %.4f with %s", rmse, describe(model.Spec()))
+	t.Logf("RMSE %.4f", rmse)
 	return rmse
 }
 
@@ -150,11 +155,4 @@ func TestAccuracyOfIntervalsInCalifornia(t *testing.T) {
 		}}
 		assert.InDelta(t, 0.895, coverage(third, array.Gather(data["MedHouseVal"].Numbers, rows)), 0.065)
 	}
-}
-
-func describe(s gclpr.Spec) string {
-	for _, c := range s.Contexts {
-		s.Scales = append(s.Scales, *c.Scale)
-	}
-	return fmt.Sprintf("degree %d, %s, k %d, ridge %g, scales %v", *s.Degree, s.Kernel, s.Neighbors, *s.Ridge, s.Scales)
 }

@@ -21,7 +21,7 @@ func TestEachFoldIsAWholeFitOfItsOwn(t *testing.T) {
 	data, spec := surface(240, 1), surfaceSpec()
 	data["fold"] = generate(240, func(i int) float64 { return float64(i % 3) })
 	spec.NoTune, spec.Robust, spec.Validation.Column = false, gclpr.RobustBisquare, "fold"
-	scores, mean := mustValidate(t, data, spec), 0.0
+	scores, squares := mustValidate(t, data, spec), 0.0
 	require.Len(t, scores.Folds, 3)
 	for fold, got := range scores.Folds {
 		model := mustFit(t, pickRows(data, func(row int) bool { return row%3 != fold }), spec)
@@ -30,9 +30,9 @@ func TestEachFoldIsAWholeFitOfItsOwn(t *testing.T) {
 		assert.InDelta(t, rootMeanSquare(p.Values, test["v"].Numbers), float64(got.RMSE), 1e-12)
 		assert.InDelta(t, coverage(p, test["v"].Numbers), float64(got.Coverage), 1e-12)
 		assert.Equal(t, p.Values[0], scores.Targets[0].Predicted[fold])
-		mean += float64(got.RMSE) / 3
+		squares += float64(got.RMSE*got.RMSE) / 3
 	}
-	assert.InDelta(t, mean, float64(scores.RMSE), 1e-12)
+	assert.InDelta(t, math.Sqrt(squares), float64(scores.RMSE), 1e-12)
 }
 
 func TestRollingNeverSeesTheFuture(t *testing.T) {

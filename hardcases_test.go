@@ -92,13 +92,13 @@ func TestTuningCannotWinByLeavingRowsUnpredicted(t *testing.T) {
 	model := mustFit(t, data, spec)
 	far := gclpr.Table{"east": values(500), "north": values(0), "z": values(0)}
 	assert.Equal(t, []gclpr.Status{gclpr.Empty}, mustPredict(t, model, far).Status)
-	assert.Equal(t, 1, model.Summary().Targets[0].Unpredicted)
+	assert.Equal(t, 1, model.Summary().Targets[0].Near.Unpredicted)
 
 	// On pure noise, a scale that emptied every window would have no error at all.
 	random := seeded(2)
 	data["y"] = generate(60, func(int) float64 { return random.NormFloat64() })
 	spec.Contexts[0].Scale = nil
-	assert.LessOrEqual(t, mustFit(t, data, spec).Summary().Targets[0].Unpredicted, 1)
+	assert.LessOrEqual(t, mustFit(t, data, spec).Summary().Targets[0].Near.Unpredicted, 1)
 }
 
 func TestNeighborsStayWithinTheRows(t *testing.T) {
@@ -117,7 +117,7 @@ func TestTuningFindsTheFineScale(t *testing.T) {
 	random := seeded(3)
 	data := gclpr.Table{"x": generate(500, func(int) float64 { return random.Float64() })}
 	data["y"] = generate(500, func(i int) float64 { return wave(data["x"].Numbers[i]) + 0.15*random.NormFloat64() })
-	model := mustFit(t, data, gclpr.Spec{Targets: names("y"), Features: names("x")})
+	model := mustFit(t, data, gclpr.Spec{Targets: names("y"), Features: names("x"), Estimator: gclpr.Local})
 	truth := generate(500, func(i int) float64 { return wave(data["x"].Numbers[i]) })
 	// Smoothing the fine wave away would leave an error of 0.28.
 	assert.Less(t, rootMeanSquare(mustPredict(t, model, data).Values, truth.Numbers), 0.12)
@@ -143,32 +143,30 @@ func stations(sites, readings int) (gclpr.Table, gclpr.Spec) {
 	effect := perSite(random.NormFloat64)
 	data["y"] = generate(rows, func(i int) float64 { return effect.Numbers[i] + data["lon"].Numbers[i] + 0.05*random.NormFloat64() })
 	data["site"] = generate(rows, func(i int) float64 { return float64(i % sites) })
-	return data, gclpr.Spec{Targets: names("y"), Contexts: []gclpr.Context{{Kind: kernels.Geo{}, Columns: names("lon,lat")}}}
+	return data, gclpr.Spec{Targets: names("y"), Estimator: gclpr.Local, Contexts: []gclpr.Context{contextOf(kernels.Geo{}, "lon,lat")}}
 }
 
 func TestFoldsBySiteDoNotRewardCopying(t *testing.T) {
 	data, spec := stations(20, 5)
 	spec.Validation.Column = "site"
-	model, notices := fitNoting(t, data, spec)
+	model := mustFit(t, data, spec)
 	assert.Greater(t, model.Spec().Neighbors, 10)
-	assert.NotContains(t, notices, "single site")
 	assert.Greater(t, float64(model.Summary().Targets[0].RMSE), 0.5)
 }
 
-func TestRepeatedSitesAreLeftOutWhole(t *testing.T) {
+func TestRepeatedSitesDoNotRewardCopying(t *testing.T) {
 	data, spec := stations(40, 30)
-	model, notices := fitNoting(t, data, spec)
-	assert.Contains(t, notices, "leaves out a whole site")
+	model := mustFit(t, data, spec)
 	assert.Greater(t, model.Spec().Neighbors, 60)
+	assert.Greater(t, float64(model.Summary().Targets[0].RMSE), 0.5)
 
 	spec.Validation.ByRow = true
-	model, notices = fitNoting(t, data, spec)
-	assert.NotContains(t, notices, "leaves out a whole site")
-	assert.Less(t, float64(model.Summary().Targets[0].RMSE), 0.1)
+	assert.Less(t, float64(mustFit(t, data, spec).Summary().Targets[0].RMSE), 0.1)
 
-	spec.Neighbors = 20
-	_, notices = fitNoting(t, data, spec)
-	assert.Contains(t, notices, "1200 of 1200 windows hold a single site")
+	spec.Validation.ByRow, spec.Neighbors = false, 20 // each window holds one site
+	summary := mustFit(t, data, spec).Summary().Targets[0]
+	assert.Less(t, float64(summary.Near.RMSE), 0.1)
+	assert.Greater(t, float64(summary.RMSE), 1.0)
 }
 
 func TestALineExtendsPastItsEnd(t *testing.T) {

@@ -131,5 +131,5 @@ func surface(rows int, seed uint64) gclpr.Table {
 }
 
 func surfaceSpec() gclpr.Spec {
-	return gclpr.Spec{Targets: names("v"), Features: names("x,y"), NoTune: true}
+	return gclpr.Spec{Targets: names("v"), Features: names("x,y"), Estimator: gclpr.Local, NoTune: true}
 }

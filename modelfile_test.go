@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -77,8 +78,10 @@ func TestAModelSurvivesItsFile(t *testing.T) {
 var releasedModels = []string{"v1-local", "v1-regimes", "v1-regime-context"}
 
 // The files in testdata/models were written by released versions. They and
-// their predictions must never be regenerated.
+// their predictions must never be regenerated. Their errors and intervals are
+// calibrated afresh, so those need only be there.
 func TestReleasedModelsStillOpen(t *testing.T) {
+	calibrated := regexp.MustCompile(`^(se|lower|upper)(_|$)`)
 	for _, name := range releasedModels {
 		file, err := os.ReadFile("testdata/models/" + name + ".gclpr")
 		require.NoError(t, err)
@@ -89,7 +92,13 @@ func TestReleasedModelsStillOpen(t *testing.T) {
 		require.Greater(t, len(expected), 2)
 		for column, want := range expected {
 			require.Len(t, got.Column(column), want.Len(), column)
-			assert.InDeltaSlice(t, want.Numbers, got.Column(column), 1e-7, "%s of %s", column, name)
+			if !calibrated.MatchString(column) {
+				assert.InDeltaSlice(t, want.Numbers, got.Column(column), 1e-7, "%s of %s", column, name)
+				continue
+			}
+			for q, value := range got.Column(column) {
+				assert.Equal(t, math.IsNaN(want.Numbers[q]), math.IsNaN(value), "%s of %s", column, name)
+			}
 		}
 	}
 }

@@ -34,7 +34,7 @@ func TestEmptyOrShrunkDerivativesGetANotice(t *testing.T) {
 	}{
 		{0, 0, gclpr.Gradient, "fit with degree 1"},
 		{1, 0, gclpr.Hessian, "fit with degree 2"},
-		{1, 10, gclpr.GradientSE, "fit with ridge 0"},
+		{1, 10, gclpr.GradientSE, "fit with unshrunk slopes"},
 		{1, 0, gclpr.Gradient, "^$"},
 		{1, 10, gclpr.SE, "^$"},
 	} {

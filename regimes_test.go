@@ -132,7 +132,7 @@ func TestMixtureStaysWithinReasonOnHardData(t *testing.T) {
 		spec := mixtureSpec(gclpr.Mixture{Variant: variant})
 		spec.Features, spec.NoTune = names("x,y,constant,binary"), true
 		p := mustPredict(t, reloaded(t, mustFit(t, data, spec)), queries, gclpr.Interval)
-		assert.Equal(t, []gclpr.Status{gclpr.OK, gclpr.Guarded, gclpr.Guarded, gclpr.Guarded, gclpr.OK, gclpr.Missing}, p.Status, variant)
+		assert.Equal(t, []gclpr.Status{gclpr.OK, gclpr.Guarded, gclpr.Guarded, gclpr.Guarded, gclpr.Far, gclpr.Missing}, p.Status, variant)
 		assert.InDeltaSlice(t, []float64{5, 5, 5, 5, 5}, p.Values[:5], 1.7, variant)
 		assert.False(t, floats.HasNaN(p.Column("lower")[:5]), variant)
 	}

@@ -1,6 +1,7 @@
 package gclpr_test
 
 import (
+	"fmt"
 	"math"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 )
 
 func TestAGivenBandwidthMayHaveAnyUnit(t *testing.T) {
-	data, spec := surface(300, 1), specOf("v", "x,y")
+	data, spec := surface(300, 1), localOf("v", "x,y")
 	spec.Degree = new(1)
 	for _, spec.Bandwidth = range []float64{1e-4, 1, 1e6} {
 		assert.Less(t, float64(mustFit(t, data, spec).Summary().Targets[0].RMSE), 0.115, "bandwidth %g", spec.Bandwidth)
@@ -19,7 +20,7 @@ func TestAGivenBandwidthMayHaveAnyUnit(t *testing.T) {
 }
 
 func TestASparseTargetDoesNotCapTheOthersWindow(t *testing.T) {
-	data, spec := surface(300, 1), specOf("rare,v", "x,y")
+	data, spec := surface(300, 1), localOf("rare,v", "x,y")
 	data["rare"] = generate(300, func(int) float64 { return math.NaN() })
 	copy(data["rare"].Numbers, data["v"].Numbers[:6])
 	model := mustFit(t, data, spec)
@@ -29,13 +30,13 @@ func TestASparseTargetDoesNotCapTheOthersWindow(t *testing.T) {
 }
 
 func TestTunedScalesStayLoadable(t *testing.T) {
-	data, spec := surface(200, 1), specOf("v", "x,y")
+	data, spec := surface(200, 1), localOf("v", "x,y")
 	data["x"] = generate(200, func(i int) float64 { return 3e-100 * data["x"].Numbers[i] })
 	reloaded(t, mustFit(t, data, spec))
 }
 
 func TestWithoutSlopesNoRidgeIsChosen(t *testing.T) {
-	spec := specOf("v", "", contextOf(kernels.Numeric{}, "x,y"))
+	spec := localOf("v", "", contextOf(kernels.Numeric{}, "x,y"))
 	spec.Features = nil
 	assert.Zero(t, *mustFit(t, surface(100, 1), spec).Spec().Ridge)
 }
@@ -43,8 +44,15 @@ func TestWithoutSlopesNoRidgeIsChosen(t *testing.T) {
 func TestAConstantTargetHasNoSayInTuning(t *testing.T) {
 	data := surface(200, 1)
 	data["flat"] = generate(200, func(int) float64 { return 6.02e23 })
-	alone, together := mustFit(t, data, specOf("v", "x,y")).Spec(), mustFit(t, data, specOf("v,flat", "x,y")).Spec()
+	alone, together := mustFit(t, data, localOf("v", "x,y")).Spec(), mustFit(t, data, localOf("v,flat", "x,y")).Spec()
 	assert.Equal(t, describe(alone), describe(together))
+}
+
+func describe(s gclpr.Spec) string {
+	for _, c := range s.Contexts {
+		s.Scales = append(s.Scales, *c.Scale)
+	}
+	return fmt.Sprintf("degree %d, %s, k %d, ridge %g, scales %v", *s.Degree, s.Kernel, s.Neighbors, *s.Ridge, s.Scales)
 }
 
 // driftingSlopes is linear in a, b and c, with coefficients that follow x and y.
@@ -62,7 +70,7 @@ func driftingSlopes(rows int, seed uint64) gclpr.Table {
 
 func TestTuningDoesNotLoseToPlainGWR(t *testing.T) {
 	for seed := range uint64(8) {
-		data, spec := driftingSlopes(400, seed), specOf("v", "a,b,c", contextOf(kernels.Numeric{}, "x,y"))
+		data, spec := driftingSlopes(400, seed), localOf("v", "a,b,c", contextOf(kernels.Numeric{}, "x,y"))
 		tuned := mustFit(t, data, spec).Summary().Targets[0].RMSE
 		spec.NoTune, spec.Scales = true, []float64{inf}
 		assert.Less(t, tuned, 1.05*mustFit(t, data, spec).Summary().Targets[0].RMSE, "seed %d", seed)

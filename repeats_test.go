@@ -23,23 +23,16 @@ func field(sites, readings int, seed uint64) gclpr.Table {
 	return data
 }
 
-func TestSitesAreFoundAmongOtherInputs(t *testing.T) {
+func TestRepeatedSitesAmongOtherInputsAreNotCopied(t *testing.T) {
 	data, fresh := field(60, 5, 1), field(300, 1, 3)
 	for _, spec := range []gclpr.Spec{specOf("v", "day,x,y"), specOf("v", "x,y", contextOf(kernels.Category{}, "day"))} {
-		model, notices := fitNoting(t, data, spec)
-		assert.Contains(t, notices, "the same sites in x,y")
-		assert.Less(t, rootMeanSquare(mustPredict(t, model, fresh).Values, fresh["v"].Numbers), 0.15)
-
-		spec.NoTune, spec.Neighbors, spec.Scales = true, 5, []float64{0.001}
-		if len(spec.Features) == 3 {
-			spec.Scales = []float64{inf, 1, 1}
-		}
-		_, notices = fitNoting(t, data, spec)
-		assert.Contains(t, notices, "300 of 300 windows hold a single site")
+		forEstimators(t, spec, func(t *testing.T, spec gclpr.Spec) {
+			assert.Less(t, rootMeanSquare(mustPredict(t, mustFit(t, data, spec), fresh).Values, fresh["v"].Numbers), 0.15)
+		})
 	}
 }
 
-func TestColumnsThatOnlyRepeatAreNoSites(t *testing.T) {
+func TestColumnsThatOnlyRepeatLeaveTheScoreAlone(t *testing.T) {
 	level := func(i int) float64 { return float64(i % 24) }
 	for name, pair := range map[string][2]func(i int) float64{
 		"crossed factors": {level, func(i int) float64 { return float64(i / 24 % 10) }},
@@ -48,7 +41,8 @@ func TestColumnsThatOnlyRepeatAreNoSites(t *testing.T) {
 	} {
 		data, spec := surface(480, 1), surfaceSpec()
 		data["a"], data["b"], spec.Features = generate(480, pair[0]), generate(480, pair[1]), names("a,b,x")
-		assert.Equal(t, "leave-one-out", mustFit(t, data, spec).Summary().Scoring, name)
+		summary := mustFit(t, data, spec).Summary().Targets[0]
+		assert.Equal(t, summary.Near, summary.Errors, name)
 	}
 }
 
@@ -65,7 +59,10 @@ func TestIntervalsHoldBetweenRepeatedSites(t *testing.T) {
 	}
 	assert.InDelta(t, 0.9, covered(), 0.025)
 	spec.Validation.ByRow = true // for new readings at the same sites
-	assert.Less(t, covered(), 0.6)
+	data := field(200, 8, 1)
+	train := pickRows(data, func(row int) bool { return row < 1200 })
+	later := pickRows(data, func(row int) bool { return row >= 1200 })
+	assert.InDelta(t, 0.9, coverage(mustPredict(t, mustFit(t, train, spec), later, gclpr.Interval), later["v"].Numbers), 0.06)
 }
 
 func TestIntervalsOfSitesThatSeeOnlyThemselves(t *testing.T) {
