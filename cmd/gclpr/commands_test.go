@@ -38,7 +38,7 @@ func TestPrintedFlagsGiveTheSameModel(t *testing.T) {
 		{"--features", `it's $(a),"b, in m²"`, "--geo", "lon,lat", "--category", "kind,kernel=exponential", "--weights", "w", "--min", "-50"},
 		{"--cyclic", "hour,period=24", "--graph", "node,edges=my edges.csv,length=km,unreachable=20", "--folds", "3", "--seed", "7", "--missing", ""},
 		{"--features", "east,north", "--category", "kind", "--estimator", "kriging"},
-		{"--features", "a", "--geo", "lon,lat", "--estimator", "local"},
+		{"--features", "c", "--geo", "lon,lat", "--estimator", "local"},
 		{"--features", "c,grade", "--no-tune", "--guard", "off", "--robust", "density", "--metric", "mahalanobis"},
 	} {
 		printed := outputOf(t, dir, append([]string{"fit", "train.csv", "--target", "y", "-o", "first"}, flags...)...)

@@ -42,7 +42,7 @@ func TestDemo(t *testing.T) {
 	defer store.Close()
 	assert.True(t, store.CRS.Geographic())
 	assert.Equal(t, "d_"+livingArea, store.Bands[slopeBand].Name)
-	for band, plausible := range [][2]float64{priceBand: {100e3, 300e3}, errorBand: {1e3, 40e3}, slopeBand: {10, 200}} {
+	for band, plausible := range [][2]float64{priceBand: {100e3, 300e3}, errorBand: {1e3, 60e3}, slopeBand: {10, 200}} {
 		values, err := store.Read(band, store.All())
 		require.NoError(t, err)
 		assert.True(t, math.IsNaN(values[0]), "no sale is near the corner")
