@@ -46,12 +46,12 @@ func shareOfCPUTime(t *testing.T, job dispatchtest.Job, hostBatch time.Duration)
 	synctest.Test(t, func(t *testing.T) {
 		cores := dispatchtest.NewProcessor()
 		device := dispatchtest.NewProcessor()
-		meter := &cuda.Meter{}
+		meter := cuda.NewMetered(cuda.Backend{})
 		host := &dispatchtest.Hooked{Backend: cpu.Backend{}}
 		host.AfterSolve = func(ctx context.Context, b *solver.Batch, _ []*solver.Results) error {
 			return cores.Occupy(ctx, hostBatch*time.Duration(b.Len)/time.Duration(job.Batch.Len))
 		}
-		card := &dispatchtest.Hooked{Backend: cuda.Backend{Meter: meter}}
+		card := &dispatchtest.Hooked{Backend: meter}
 		card.AfterSolve = func(ctx context.Context, _ *solver.Batch, _ []*solver.Results) error {
 			return device.Occupy(ctx, meter.Take().KernelTime)
 		}

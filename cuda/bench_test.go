@@ -3,19 +3,21 @@
 package cuda_test
 
 import (
+	"context"
 	"flag"
 	"math"
 	"os"
+	"runtime"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/cpu"
 	"github.com/gclpr/gclpr/cuda"
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/parallel"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -24,7 +26,8 @@ var (
 	gridSide   = flag.Int("side", 32768, "cells along each side of the benchmarks' grid")
 )
 
-const bandRows = 32
+// largestBlock is the side of the square batches that gclpr grid sends for a large map.
+const largestBlock = 1024
 
 // reportRate keeps quiet on the test driver, whose times are no GPU's.
 func reportRate(b *testing.B, rate float64, unit string) {
@@ -44,67 +47,97 @@ func splitMix(i int) float64 {
 func gridProblem() *solver.Problem {
 	x, y, z := make([]float64, *gridPoints), make([]float64, *gridPoints), make([]float64, *gridPoints)
 	for i := range x {
-		x[i], y[i] = splitMix(3*i), splitMix(3*i+1)
+		x[i] = splitMix(3 * i)
+		y[i] = splitMix(3*i + 1)
 		z[i] = math.Sin(6*x[i])*math.Cos(4*y[i]) + splitMix(3*i+2)
 	}
-	return &solver.Problem{Features: [][]float64{x, y}, Scales: []float64{1, 1}, Targets: [][]float64{z}}
+	return &solver.Problem{Features: [][]float64{x, y}, Scales: []float64{0.01, 0.01}, Targets: [][]float64{z}}
 }
 
-// band is some rows of the grid over the unit square. Band 0 is in the middle.
-func band(number int) *solver.Batch {
-	side := *gridSide
-	b := lattice(side, bandRows, 0, 1/float64(side))
-	for row := range bandRows {
-		b.Features[1].Down[row] = (float64((side/2+number*bandRows+row)%side) + 0.5) / float64(side)
+// block is a square of the grid over the unit square. They are numbered in rows, round and round.
+func block(number int) *solver.Batch {
+	side := min(*gridSide, largestBlock)
+	across := *gridSide / side
+	b := lattice(side, side, 0, 1)
+	for i := range side {
+		b.Features[0].Across[i] = (float64(number%across*side+i) + 0.5) / float64(*gridSide)
+		b.Features[1].Down[i] = (float64(number/across%across*side+i) + 0.5) / float64(*gridSide)
 	}
 	return b
 }
 
-// BenchmarkGrid is 64 neighbours at degree 2. Device time is taken on one
-// stream, where nothing overlaps; the other rates are by the wall clock, from
-// queries in to results out, with batches in flight as gclpr grid keeps them.
-func BenchmarkGrid(b *testing.B) {
-	p, meter := gridProblem(), &cuda.Meter{}
+// workload returns a number for each query.
+type workload func(ctx context.Context, engine solver.Engine, queries *solver.Batch) ([]float64, error)
+
+func solving(want solver.Want, s solver.Smoother) workload {
+	return func(ctx context.Context, engine solver.Engine, queries *solver.Batch) ([]float64, error) {
+		results, err := engine.Solve(ctx, queries, want, s)
+		if err != nil {
+			return nil, err
+		}
+		return results[0].Value, nil
+	}
+}
+
+// BenchmarkGrid is 64 neighbours at degree 2.
+func BenchmarkGrid(b *testing.B) { benchmarkBlocks(b, solving(0, nearest(64, 2))) }
+
+// BenchmarkKriging is 48 neighbours under Matérn 3/2, with the variance.
+func BenchmarkKriging(b *testing.B) { benchmarkBlocks(b, solving(solver.WantVariance, kriged(48))) }
+
+// BenchmarkNearest is the distance to the nearest row.
+func BenchmarkNearest(b *testing.B) {
+	benchmarkBlocks(b, func(ctx context.Context, engine solver.Engine, queries *solver.Batch) ([]float64, error) {
+		neighbors, err := engine.Nearest(ctx, queries, 1)
+		if err != nil {
+			return nil, err
+		}
+		return neighbors.Distances, nil
+	})
+}
+
+// benchmarkBlocks takes device time on one stream, where nothing overlaps. The other
+// rates are by the wall clock, from queries in to results out, with several batches in flight.
+func benchmarkBlocks(b *testing.B, run workload) {
+	const fewInFlight = 2
+	p := gridProblem()
 	b.Run("device", func(b *testing.B) {
-		cells := runBands(b, cuda.Backend{Streams: 1, Meter: meter}, meter, p, 1)
-		work := meter.Take()
+		backend := cuda.NewMetered(cuda.Backend{Streams: 1})
+		engine := openWarm(b, backend, p, run)
+		backend.Take()
+		cells := runBlocks(b, engine, run, 1)
+		work := backend.Take()
 		reportRate(b, cells/work.KernelTime.Seconds()/1e6, "Mcells/device-s")
 		b.ReportMetric(float64(work.Visited)/cells, "visits/cell")
 	})
-	b.Run("cuda", func(b *testing.B) { runBands(b, cuda.Backend{}, meter, p, 3) })
-	b.Run("cpu", func(b *testing.B) { runBands(b, cpu.Backend{}, meter, p, 3) })
+	b.Run("cuda", func(b *testing.B) { runBlocks(b, openWarm(b, cuda.Backend{}, p, run), run, runtime.GOMAXPROCS(0)) })
+	b.Run("cpu", func(b *testing.B) { runBlocks(b, openWarm(b, cpu.Backend{}, p, run), run, fewInFlight) })
 }
 
-func runBands(b *testing.B, backend solver.Backend, meter *cuda.Meter, p *solver.Problem, inFlight int) (cells float64) {
-	began := time.Now()
+func openWarm(b *testing.B, backend solver.Backend, p *solver.Problem, run workload) solver.Engine {
 	engine, err := backend.Open(p)
 	require.NoError(b, err)
-	defer engine.Close()
-	first, err := engine.Solve(b.Context(), band(0), 0, nearest(64, 2))
+	b.Cleanup(func() { require.NoError(b, engine.Close()) })
+	values, err := run(b.Context(), engine, block(0))
 	require.NoError(b, err)
-	b.Logf("index and first band %.2f s; its mean is %.9f", time.Since(began).Seconds(), stat.Mean(first[0].Value, nil))
-	meter.Take()
+	b.Logf("first block: its mean is %.9f", stat.Mean(values, nil))
+	return engine
+}
 
-	bands := 0
+func runBlocks(b *testing.B, engine solver.Engine, run workload, inFlight int) (cells float64) {
+	var blocks atomic.Int64
 	for b.Loop() {
-		var callers errgroup.Group
-		callers.SetLimit(inFlight)
-		for range inFlight * inFlight {
-			bands++
-			queries := band(bands)
-			callers.Go(func() error {
-				_, err := engine.Solve(b.Context(), queries, 0, nearest(64, 2))
-				return err
-			})
-		}
-		require.NoError(b, callers.Wait())
+		require.NoError(b, parallel.Try(b.Context(), inFlight, inFlight*min(inFlight, 4), func(ctx context.Context, _ int) error {
+			_, err := run(ctx, engine, block(int(blocks.Add(1))))
+			return err
+		}))
 	}
-	cells = float64(bands * bandRows * *gridSide)
+	cells = float64(blocks.Load()) * float64(block(0).Len)
 	reportRate(b, cells/b.Elapsed().Seconds()/1e6, "Mcells/s")
 	return cells
 }
 
-// BenchmarkLeaveOneOut is the scattered queries that tuning makes.
+// BenchmarkLeaveOneOut is the scattered queries that residuals need.
 func BenchmarkLeaveOneOut(b *testing.B) {
 	p := gridProblem()
 	queries := p.LeavingOut(array.Sequence(0, p.Rows()/10))
@@ -123,5 +156,13 @@ func BenchmarkLeaveOneOut(b *testing.B) {
 			}
 			reportRate(b, float64(b.N*queries.Len)/b.Elapsed().Seconds()/1e6, "Mqueries/s")
 		})
+	}
+}
+
+// BenchmarkTree is the host's largest cost at start-up.
+func BenchmarkTree(b *testing.B) {
+	p := gridProblem()
+	for b.Loop() {
+		cuda.BuildTree(p)
 	}
 }

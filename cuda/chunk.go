@@ -9,9 +9,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
-
-	"gorgonia.org/cu"
 
 	"github.com/gclpr/gclpr/solver"
 )
@@ -19,9 +18,9 @@ import (
 // chunk is the queries of one round trip to a device.
 type chunk struct {
 	piece
-	device *resident
-	pace   *pace
-	scan   bool
+	device   *resident
+	chunking *chunking
+	scan     bool
 
 	columns []solver.Column // as a record's; empty ones are zeros
 	sparse  []sparseRows    // one a look-up
@@ -38,15 +37,16 @@ func (c *chunk) run(ctx context.Context, s *stream) error {
 	if err := cmp.Or(s.input.fit(true), s.scratch.fit(false), s.output.fit(true)); err != nil {
 		return err
 	}
-	job := c.layOut(s)
+	c.layOut(s)
 	if err := c.send(s); err != nil {
 		return err
 	}
-	elapsed, err := c.compute(ctx, s, job)
+	elapsed, err := c.compute(ctx, s)
 	if err != nil {
 		return err
 	}
-	c.unpack(&s.output)
+	copy(c.results.Status[c.first:], pinned[solver.Status](&s.output, c.job.status, c.count()))
+	c.method.unpack(c, &s.output)
 	c.account(s, elapsed)
 	return nil
 }
@@ -63,21 +63,27 @@ func (c *chunk) send(s *stream) error {
 }
 
 // compute launches the kernels until no warp pauses, and returns their time.
-func (c *chunk) compute(ctx context.Context, s *stream, job address) (total time.Duration, err error) {
-	launches := c.launches()
-	functions := make([]cu.Function, len(launches))
-	for i, l := range launches {
-		if functions[i], err = s.gpu.kernel(l.file, l.kernel); err != nil {
+func (c *chunk) compute(ctx context.Context, s *stream) (total time.Duration, err error) {
+	placing := placingKernels[:1]
+	if c.sorted() {
+		placing = placingKernels
+	}
+	var launches []launch
+	for _, k := range slices.Concat(placing, c.method.kernels()) {
+		l, err := s.gpu.compiled(k)
+		if err != nil {
 			return 0, err
 		}
+		launches = append(launches, l)
 	}
+	resumed := launches[len(placing):]
 	for pauses := C.ulonglong(0); ctx.Err() == nil; pauses = c.counters(s).pauses {
-		elapsed, err := s.run(launches, functions, job)
-		if total += elapsed; err != nil || c.counters(s).pauses == pauses {
+		elapsed, err := s.run(launches, c.job)
+		total += elapsed
+		if err != nil || c.counters(s).pauses == pauses {
 			return total, err
 		}
-		first := len(launches) - resumedLaunches
-		launches, functions = launches[first:], functions[first:]
+		launches = resumed
 	}
 	return total, ctx.Err()
 }
@@ -112,10 +118,10 @@ func (c *chunk) gatherColumns() error {
 		tail[C.QUERY_EXCLUDE_END] = c.listed(func(query int) int32 { return q.Exclude[query].End })
 	}
 	if c.want.Has(solver.WantLeverage | solver.WantDensity) {
-		tail[C.QUERY_OWN_POSITION] = c.listed(func(query int) int32 { return c.positions[q.Rows[query]] })
+		tail[C.QUERY_OWN_POSITION] = c.listed(func(query int) int32 { return c.tree.positions()[q.Rows[query]] })
 	}
 	for i, l := range c.lookups {
-		rows, fits := l.sparseRows(q.Codes[l.index][c.first:c.end], skip, c.reach*l.firstWalk(c.smoother))
+		rows, fits := l.sparseRows(q.Codes[l.index][c.first:c.end], skip, c.reach*l.firstWalk(c.selected))
 		if !fits {
 			return fmt.Errorf("a context's distances: %w", errOutOfMemory)
 		}
@@ -132,8 +138,8 @@ func (c *chunk) listed(value func(query int) int32) solver.Column {
 	return solver.Column{Values: values}
 }
 
-// layOut gives every array its place, and returns the job's.
-func (c *chunk) layOut(s *stream) address {
+// layOut gives every array its place.
+func (c *chunk) layOut(s *stream) {
 	job, input := &c.job, &s.input
 	columns := make([]C.Column, len(c.columns))
 	for i, column := range c.columns {
@@ -147,42 +153,35 @@ func (c *chunk) layOut(s *stream) address {
 	for i, rows := range c.sparse {
 		lookups[i] = C.Lookup{rest: C.double(c.lookups[i].Rest), rows: put(input, rows.rows), entries: put(input, rows.entries)}
 	}
-	job.columns, job.lookups = put(input, columns), put(input, lookups)
-	job.terms, job.density_widths = put(input, c.termTable()), put(input, c.queries.DensityWidths)
+	job.columns = put(input, columns)
+	job.lookups = put(input, lookups)
 
 	slots := int(job.slots)
-	job.order, job.windows = reserve[int32](&s.scratch, slots), reserve[C.Window](&s.scratch, slots)
+	job.order = reserve[int32](&s.scratch, slots)
 	job.coordinates = reserve[float64](&s.scratch, slots*c.stride())
+	job.neighborhoods = reserve[C.Neighborhood](&s.scratch, slots)
 	if c.sorted() {
-		job.bucket_starts, job.places = reserve[int32](&s.scratch, 1<<job.bucket_depth), reserve[int32](&s.scratch, 2*slots)
+		job.bucket_starts = reserve[int32](&s.scratch, 1<<job.bucket_depth)
+		job.places = reserve[int32](&s.scratch, 2*slots)
 	}
-	job.progress, job.checkpoints = reserve[byte](&s.scratch, slots), reserve[byte](&s.scratch, slots*int(job.checkpoint_bytes))
+	job.progress = reserve[byte](&s.scratch, slots)
+	job.checkpoints = reserve[byte](&s.scratch, slots*c.checkpointBytes)
 
-	job.counters, job.status = reserve[C.Counters](&s.output, 1), reserve[solver.Status](&s.output, c.count())
-	job.results = reserve[float64](&s.output, int(job.planes)*c.count())
-	return put(input, []C.Job{*job})
-}
-
-func (c *chunk) unpack(output *buffer) {
-	count := c.count()
-	copy(c.results.Status[c.first:], pinned[solver.Status](output, c.job.status, count))
-	values := pinned[float64](output, c.job.results, int(c.job.planes)*count)
-	for _, o := range c.results.Outputs() {
-		for plane := 0; plane < len(o.Planes); plane += c.results.Len {
-			values = values[copy(o.Planes[plane+c.first:], values[:count]):]
-		}
-	}
+	job.counters = reserve[C.Counters](&s.output, 1)
+	job.status = reserve[solver.Status](&s.output, c.count())
+	c.method.layOut(c, s)
 }
 
 func (c *chunk) account(s *stream, elapsed time.Duration) {
 	counters := c.counters(s)
-	c.pace.learn(c.count(), c.scan, int64(counters.visited), elapsed)
-	c.Meter.add(func(w *Work) {
+	c.chunking.learn(c.count(), c.scan, int64(counters.visited), elapsed)
+	c.meter.add(func(w *work) {
 		w.Queries[s.gpu.Index] += int64(c.count())
 		w.Chunks++
 		w.Scans += int64(c.job.scan)
 		w.Pauses += int64(counters.pauses)
 		w.Visited += int64(counters.visited)
+		w.Float32 += int64(counters.float32)
 		w.Held += int64(counters.held)
 		w.Streamed += int64(counters.streamed)
 		w.Walked += int64(counters.walked)

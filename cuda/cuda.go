@@ -7,8 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/gclpr/gclpr/solver"
 )
@@ -17,15 +15,13 @@ import (
 // and buffers belong to the process, so opening many engines is cheap.
 type Backend struct {
 	// Devices lists the GPUs that share each batch, as Devices numbers them.
-	// If it is empty, the first usable one is taken.
+	// If it is empty, the first that is usable and free is taken.
 	Devices []int
 	// Streams limits the streams that one call uses on a device; 0 is all.
 	Streams int
 	// LaunchRows limits the rows that a query takes in one launch. With 0 the
 	// limit follows from the device and the problem. It changes no result.
 	LaunchRows int
-	// Meter, if not nil, adds up the work that the engines do.
-	Meter *Meter
 }
 
 // Name implements solver.Backend.
@@ -49,6 +45,8 @@ type Device struct {
 	// Watchdog says that the system stops long launches, as it does for a GPU
 	// that drives a display.
 	Watchdog bool
+	// Exclusive says that its compute mode allows one process at a time.
+	Exclusive bool
 	// Unusable says why the back end cannot use the device, if it cannot.
 	Unusable error
 }
@@ -63,7 +61,7 @@ func (b Backend) Selected() ([]Device, error) {
 	}
 	indexes := slices.Compact(slices.Sorted(slices.Values(b.Devices)))
 	if len(indexes) == 0 {
-		indexes = []int{max(0, slices.IndexFunc(found, func(d Device) bool { return d.Unusable == nil }))}
+		indexes = []int{firstFree()}
 	}
 	var selected []Device
 	for _, index := range indexes {
@@ -76,43 +74,4 @@ func (b Backend) Selected() ([]Device, error) {
 		selected = append(selected, found[index])
 	}
 	return selected, nil
-}
-
-// Work counts what the devices have done.
-type Work struct {
-	// Queries has each device's count, by its index. A query counts once for
-	// each smoother, and again each time that it is redone.
-	Queries map[int]int64
-	// Chunks is the number of pieces that batches were cut into, and Scans the
-	// number of those that ignored the index.
-	Chunks, Scans int64
-	// Pauses counts the times that a warp left its work to the next launch.
-	Pauses int64
-	// Redone is the queries whose window passed a look-up's horizon.
-	Redone int64
-	// Visited is the pairs of a query and a row that were measured, counted
-	// again on each pass of the search and the fit.
-	Visited int64
-	// These count the passes of tiles: over rows held in shared memory, over
-	// rows streamed through it, and with each query searching on its own.
-	Held, Streamed, Walked int64
-	// Uploaded is the bytes of queries and look-ups sent to the devices.
-	Uploaded int64
-	// KernelTime is summed over streams, and so overstates time that overlaps.
-	KernelTime time.Duration
-}
-
-// Meter adds up Work. It is safe for concurrent use.
-type Meter struct {
-	mutex sync.Mutex
-	total Work
-}
-
-// Take returns the work since the last call.
-func (m *Meter) Take() Work {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	total := m.total
-	m.total = Work{}
-	return total
 }

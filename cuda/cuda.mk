@@ -1,7 +1,7 @@
 # The CUDA build, its tests without a GPU, and the kit for a host that has one.
 # The Makefile at the top includes this file.
 
-.PHONY: build install ptx check-ptx test-cuda lint-cuda gpu-kit
+.PHONY: build install ptx check-ptx test-cuda lint-cuda gpu-kit gpu-host-cost count-sass
 
 CUDA_TOOLCHAIN := $(GCLPR_CACHE)/cuda
 CUDA_PACKAGES := cuda-version=12.0 cuda-nvcc-impl=12.0.76 cuda-nvcc-tools=12.0.76 cuda-driver-dev_linux-64=12.0.107
@@ -9,6 +9,9 @@ CUDA_PACKAGES := cuda-version=12.0 cuda-nvcc-impl=12.0.76 cuda-nvcc-tools=12.0.7
 CUDA_BIN := $(patsubst %/nvcc,%,$(firstword $(shell for nvcc in $$(command -v nvcc); do \
 	$$nvcc --version | grep -q 'V12\.0\.76' && echo $$nvcc; done) $(CUDA_TOOLCHAIN)/bin/nvcc))
 NVCC := $(CUDA_BIN)/nvcc
+# That nvcc refuses a GCC newer than 12. This one also links the kit against glibc 2.28.
+GCC_TOOLCHAIN := $(GCLPR_CACHE)/gcc
+GCC := $(GCC_TOOLCHAIN)/bin/x86_64-conda-linux-gnu-gcc
 CUDA_OUT := bin/cuda
 CUDA_JOBS = -j$(shell nproc) --no-print-directory
 
@@ -18,7 +21,8 @@ CUDA_HEADER_FOLDERS := $(addsuffix /include,$(CUDA_HOME) $(CUDA_PATH) $(dir $(CU
 CUDA_INCLUDE = $(patsubst %/cuda.h,%,$(firstword $(shell \
 	grep -ls 'define CUDA_VERSION 12' $(addsuffix /cuda.h,$(CUDA_HEADER_FOLDERS)))))
 CUDA_POSSIBLE = $(and $(filter linux-amd64-1,$(shell $(GO) env GOOS GOARCH CGO_ENABLED | paste -sd- -)),$(CUDA_INCLUDE))
-CUDA_ENV = CGO_CFLAGS="-O2 -Wno-deprecated-declarations -I$(CUDA_INCLUDE)" CGO_LDFLAGS='"-L$(CURDIR)/cuda/link"'
+CUDA_CFLAGS = -O2 -Wno-deprecated-declarations -I$(CUDA_INCLUDE)
+CUDA_ENV = CGO_CFLAGS="$(CUDA_CFLAGS)" CGO_LDFLAGS='"-L$(CURDIR)/cuda/link"'
 
 # $(call cuda_go,build) is that go command, with CUDA if this machine can build it.
 cuda_go = $(if $(CUDA_POSSIBLE),$(CUDA_ENV) $(GO) $(1) -tags cuda,\
@@ -33,18 +37,27 @@ install:
 $(CUDA_TOOLCHAIN)/bin/nvcc:
 	micromamba create -q -y -p $(CUDA_TOOLCHAIN) -c conda-forge $(CUDA_PACKAGES)
 
+$(GCC):
+	micromamba create -q -y -p $(GCC_TOOLCHAIN) -c conda-forge gxx_impl_linux-64=12 sysroot_linux-64=2.28
+
 # fit_F_D has F features at degree D: every shape of up to ten terms.
 CUDA_SHAPES := 0_0 1_1 2_1 3_1 4_1 5_1 6_1 7_1 8_1 9_1 1_2 2_2 3_2 1_3 2_3
-CUDA_MODULES := window fit_warp place $(addprefix fit_,$(CUDA_SHAPES))
-CUDA_SOURCES := cuda/job.h cuda/cuda.mk $(wildcard cuda/src/*)
-cuda_shape = -DNAME=fit_$(1)_$(2) -DFEATURES=$(1) -DDEGREE=$(2)
-cuda_source = $(if $(wildcard cuda/src/$(1).cu),cuda/src/$(1).cu,\
-	$(call cuda_shape,$(word 2,$(subst _, ,$(1))),$(word 3,$(subst _, ,$(1)))) cuda/src/fit_thread.cu)
+# These are compiled once more for a plane, as plane_NAME.
+CUDA_ON_PLANE := select_float32 select_float64 window nearest fit_0_0 fit_2_1 fit_2_2
+CUDA_MODULES := place select_float32 select_float64 window nearest members krige krige_large fit_warp \
+	$(addprefix fit_,$(CUDA_SHAPES)) $(addprefix plane_,$(CUDA_ON_PLANE))
+CUDA_SOURCES := cuda/job.h cuda/cuda.mk $(wildcard cuda/src/*.cuh)
+cuda_shape = -DFEATURES=$(word 2,$(1)) -DDEGREE=$(word 3,$(1))
+cuda_base = $(patsubst plane_%,%,$(1:%_large=%))
+cuda_file = $(or $(wildcard cuda/src/$(call cuda_base,$(1)).cu),cuda/src/fit_thread.cu)
+cuda_source = -DNAME=$(1) $(if $(filter plane_%,$(1)),-DPLANE) $(if $(filter %_large,$(1)),-DLARGE) \
+	$(if $(filter %/fit_thread.cu,$(call cuda_file,$(1))),$(call cuda_shape,$(subst _, ,$(call cuda_base,$(1))))) $(call cuda_file,$(1))
+$(foreach module,$(CUDA_MODULES),$(eval $(CUDA_OUT)/$(module).ptx $(CUDA_OUT)/driver/$(module).kernel.o: $(call cuda_file,$(module))))
 
 .PRECIOUS: $(CUDA_OUT)/%.ptx
-$(CUDA_OUT)/%.ptx: $(CUDA_SOURCES) | $(NVCC)
+$(CUDA_OUT)/%.ptx: $(CUDA_SOURCES) | $(NVCC) $(GCC)
 	@mkdir -p $(@D)
-	@$(NVCC) -ptx -arch=compute_60 -std=c++17 -Werror all-warnings $(call cuda_source,$*) -o $@
+	@$(NVCC) -ccbin $(GCC) -ptx -arch=compute_60 -std=c++17 -Werror all-warnings $(call cuda_source,$*) -o $@
 
 $(CUDA_OUT)/%.registers: $(CUDA_OUT)/%.ptx cuda/scripts/registers.sh
 	@cuda/scripts/registers.sh $(CUDA_BIN)/ptxas $< >$@.new && mv $@.new $@
@@ -58,9 +71,18 @@ check-ptx: $(CUDA_MODULES:%=$(CUDA_OUT)/%.registers)
 	@for module in $(CUDA_MODULES); do cmp $(CUDA_OUT)/$$module.ptx cuda/ptx/$$module.ptx || \
 		{ echo 'The committed PTX is not what its source compiles to: run make ptx.'; exit 1; }; done
 
+NVDISASM := $(GCLPR_CACHE)/cuda-sass/bin/nvdisasm
+$(NVDISASM):
+	micromamba create -q -y -p $(GCLPR_CACHE)/cuda-sass -c conda-forge cuda-version=12.4 cuda-nvdisasm
+
+count-sass: | $(NVCC) $(NVDISASM)
+	@PATH='$(CUDA_BIN):$(dir $(NVDISASM))':$$PATH python3 cuda/scripts/visit.py \
+		--search $(wildcard cuda/ptx/*select_*.ptx) --fit $(wildcard cuda/ptx/*fit_2_2.ptx)
+
 # The test driver. The address sanitizer leaves stacks alone, since lanes switch them.
 DRIVER := $(CUDA_OUT)/driver
-DRIVER_FLAGS = -std=c++17 -O1 -g1 -march=native -fno-math-errno -fPIC -fvisibility=hidden -fcf-protection=none \
+DRIVER_FLAGS = -std=c++17 -O1 -fexpensive-optimizations -ffp-contract=fast -g1 -march=native \
+	-fno-math-errno -fPIC -fvisibility=hidden -fcf-protection=none \
 	-Wall -Wextra -Werror -Wno-unknown-pragmas -Wno-maybe-uninitialized -isystem $(CUDA_INCLUDE) \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize=null,vptr,pointer-overflow,object-size \
 	-fno-sanitize-recover=all -fno-sanitize-address-use-after-scope --param asan-stack=0
@@ -85,18 +107,26 @@ $(DRIVER)/planted: $(DRIVER)/planted.o $(filter-out %.kernel.o,$(DRIVER_OBJECTS)
 	@$(CXX) $(DRIVER_FLAGS) -rdynamic $^ -ldl -o $@
 
 GPU_KIT := bin/gpu-kit
+# gorgonia.org/cu names the system's own headers and libraries, which must come last.
+KIT_ENV = CC=$(GCC) CGO_CFLAGS="$(CUDA_CFLAGS) -idirafter /usr/include" \
+	CGO_LDFLAGS='"-L$(CURDIR)/cuda/link" "-L$(GCC_TOOLCHAIN)/x86_64-conda-linux-gnu/sysroot/usr/lib64"'
 
-gpu-kit: | $(NVCC)
+gpu-kit: | $(NVCC) $(GCC)
 	rm -rf $(GPU_KIT)
 	@mkdir -p $(GPU_KIT)/testdata
-	$(CUDA_ENV) $(GO) build -tags cuda -ldflags=-s -o $(GPU_KIT)/gclpr ./cmd/gclpr
-	$(CUDA_ENV) $(GO) test -tags cuda -ldflags=-s -c -o $(GPU_KIT)/cuda.test ./cuda
+	$(KIT_ENV) $(GO) build -tags cuda -ldflags=-s -o $(GPU_KIT)/gclpr ./cmd/gclpr
+	$(KIT_ENV) $(GO) test -tags cuda -ldflags=-s -c -o $(GPU_KIT)/cuda.test ./cuda
 	cp -r testdata/oracles $(GPU_KIT)/testdata
-	cp cuda/kit/run.sh cuda/kit/peer.py $(GPU_KIT)
+	cp cuda/kit/*.sh cuda/kit/peer.py $(GPU_KIT)
 	@size=$$(du -sb $(GPU_KIT) | cut -f1); echo "$(GPU_KIT) holds $$size bytes."; test $$size -lt 50000000
 
+gpu-host-cost: gpu-kit
+	@mkdir -p $(CUDA_OUT)/null
+	$(CC) -O2 -Wall -Wextra -Werror -shared -fPIC cuda/testdriver/null.c -lm -o $(CUDA_OUT)/null/libcuda.so.1
+	cuda/scripts/host-cost.sh $(GPU_KIT)/gclpr $(CUDA_OUT)/null
+
 # The kit's own binaries are the ones tested.
-test-cuda: | $(NVCC)
+test-cuda: | $(NVCC) $(GCC)
 	@$(MAKE) $(CUDA_JOBS) gpu-kit check-ptx $(DRIVER)/libcuda.so.1 $(DRIVER)/planted
 	cd cuda && $(ON_TEST_DRIVER) ../$(GPU_KIT)/cuda.test -test.timeout 10m
 

@@ -58,6 +58,14 @@ func failed(doing string, err error) error {
 	return fmt.Errorf("%s: %w", doing, err)
 }
 
+// checked is failed for a call that this package makes itself.
+func checked(doing string, result C.CUresult) error {
+	if result == C.CUDA_SUCCESS {
+		return nil
+	}
+	return failed(doing, driverError(result))
+}
+
 // allocatePinned returns page-locked host memory, which copies can use while
 // other work goes on.
 func allocatePinned(size int) ([]byte, error) {
@@ -109,13 +117,19 @@ func describe(index int) Device {
 	var values []int
 	if err == nil {
 		values, err = handle.Attributes(
-			cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor, cu.MultiprocessorCount, cu.KernelExecTimeout)
+			cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor, cu.MultiprocessorCount, cu.KernelExecTimeout, cu.ComputeMode)
 	}
-	if d.Unusable = failed("reading its properties", err); err != nil {
+	if err != nil {
+		d.Unusable = failed("reading its properties", err)
 		return d
 	}
-	d.Capability, d.Multiprocessors, d.Watchdog = fmt.Sprintf("%d.%d", values[0], values[1]), values[2], values[3] != 0
+	d.Capability = fmt.Sprintf("%d.%d", values[0], values[1])
+	d.Multiprocessors = values[2]
+	d.Watchdog = values[3] != 0
+	d.Exclusive = values[4] == C.CU_COMPUTEMODE_EXCLUSIVE_PROCESS
 	switch {
+	case values[4] == C.CU_COMPUTEMODE_PROHIBITED:
+		d.Unusable = errors.New("its compute mode prohibits computing")
 	case values[0] < oldestCapability:
 		d.Unusable = fmt.Errorf("its compute capability is %s, and %d.0 is the oldest that works", d.Capability, oldestCapability)
 	case version < oldestDriver:

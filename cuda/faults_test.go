@@ -35,7 +35,7 @@ func TestTwoDevicesShareABatch(t *testing.T) {
 func TestChunksFitTheMemory(t *testing.T) {
 	for name, options := range map[string]string{
 		"little is free":         "memory=150000",
-		"allocations fail":       "largest_allocation=16000",
+		"allocations fail":       "largest_allocation=20000",
 		"pinned memory is short": "largest_pinned=5000",
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -66,7 +66,7 @@ func TestRowsThatDoNotFitAreRefused(t *testing.T) {
 func TestEveryFailingCallIsReported(t *testing.T) {
 	for _, call := range strings.Fields(`kernel cuDeviceGetCount cuDeviceGetAttribute cuDevicePrimaryCtxRetain
 		cuCtxSetCurrent cuStreamCreate cuEventCreate cuMemGetInfo cuMemAlloc cuMemAllocHost cuMemcpyHtoDAsync
-		cuMemcpyDtoHAsync cuMemsetD8Async cuModuleLoadData cuModuleGetFunction cuLaunchKernel cuEventRecord
+		cuMemcpyDtoHAsync cuMemsetD8Async cuModuleLoadDataEx cuModuleGetFunction cuLaunchKernel cuEventRecord
 		cuEventSynchronize cuEventElapsedTime`) {
 		t.Run(call, func(t *testing.T) {
 			withDriver(t, "fail="+call, func() {
@@ -81,6 +81,7 @@ func TestEveryFailingCallIsReported(t *testing.T) {
 func TestUnusableDevicesSayWhy(t *testing.T) {
 	for options, reason := range map[string]string{
 		"devices=0": "no device", "version=11080": "only CUDA 11.8", "capability=5": "compute capability is 5.0",
+		"prohibited=1": "compute mode prohibits",
 	} {
 		t.Run(options, func(t *testing.T) {
 			withDriver(t, options, func() {
@@ -89,6 +90,22 @@ func TestUnusableDevicesSayWhy(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestATakenDeviceIsPassedOver(t *testing.T) {
+	withDriver(t, "devices=3,prohibited=1,taken=2", func() {
+		assert.Equal(t, map[int]int64{2: 67 * 61}, smallGrid(t, cuda.Backend{}).Queries)
+		_, err := cuda.Backend{Devices: []int{1}}.Open(&newScene(10, 1).Problem)
+		assert.Regexp(t, `^GPU 1 .*one process at a time.*device busy`, err)
+	})
+}
+
+func TestTheCompilersLogIsReported(t *testing.T) {
+	withDriver(t, "compiler_error=line 7: unknown instruction", func() {
+		s := newScene(100, 2)
+		_, err := solver.SolveOnce(t.Context(), cuda.Backend{}, &s.Problem, s.heldOut(1), 0, nearest(8, 1))
+		assert.Regexp(t, `compiling \w+\.ptx .*line 7: unknown instruction.*invalid PTX`, err)
+	})
 }
 
 // The whole batch would take several times what the watchdog allows.
@@ -104,16 +121,16 @@ func TestLaunchesStayShort(t *testing.T) {
 func TestCancellingStopsBetweenChunks(t *testing.T) {
 	withDriver(t, "memory=150000", func() {
 		ctx, cancel := context.WithCancel(t.Context())
-		backend, b := cuda.Backend{Meter: &cuda.Meter{}}, lattice(2000, 2000, 0, 1.0/2000)
+		backend, b := cuda.NewMetered(cuda.Backend{}), lattice(2000, 2000, 0, 1.0/2000)
 		go func() {
 			defer cancel()
-			for backend.Meter.Take().Chunks == 0 && ctx.Err() == nil {
+			for backend.Take().Chunks == 0 && ctx.Err() == nil {
 				time.Sleep(time.Millisecond)
 			}
 		}()
 		_, err := solver.SolveOnce(ctx, backend, &newScene(300, 2).Problem, b, 0, nearest(8, 1))
 		require.ErrorIs(t, err, context.Canceled)
-		assert.Less(t, backend.Meter.Take().Queries[0], int64(b.Len/2))
+		assert.Less(t, backend.Take().Queries[0], int64(b.Len/2))
 		smallGrid(t, cuda.Backend{})
 	})
 }
@@ -121,7 +138,7 @@ func TestCancellingStopsBetweenChunks(t *testing.T) {
 // Past the first few, each of these calls fails: later engines must not need them.
 func TestEnginesShareTheDevice(t *testing.T) {
 	for call, allowed := range map[string]int{
-		"cuDevicePrimaryCtxRetain": 1, "cuModuleLoadData": 3, "cuStreamCreate": 3, "cuMemAllocHost": 9,
+		"cuDevicePrimaryCtxRetain": 1, "cuModuleLoadDataEx": 4, "cuStreamCreate": 3, "cuMemAllocHost": 9,
 	} {
 		t.Run(call, func(t *testing.T) {
 			withDriver(t, fmt.Sprintf("fail=%s,after=%d,memory=200000", call, allowed), func() {
@@ -154,7 +171,7 @@ func TestManyDimensionsTakeTheFasterSearch(t *testing.T) {
 	}
 }
 
-// The kit runs these on a real card, whose size changes chunks and allowances.
+// The kit runs these on a real card, whose size changes chunks and budgets.
 func TestCountsHoldOnALargeDevice(t *testing.T) {
 	for _, test := range []string{
 		"TestTilesShareTheirRows", "TestScatteredQueriesAreSortedIntoTiles", "TestLatticeIsSentAsItsAxes", "TestSmallWindowsNeverPause",
@@ -189,9 +206,9 @@ func TestDriverCatchesPlantedFaults(t *testing.T) {
 		"divergent_vote":   "lanes diverged",
 		"partial_mask":     "only some lanes",
 		"host_pointer":     "a kernel used a host pointer",
-		"host_argument":    "not this device's memory",
+		"unfused":          "^wrong results",
 		"long_copy":        "not this device's memory",
-		"early_free":       "not this device's memory",
+		"early_free":       "SEGV",
 		"pageable_copy":    "not pinned",
 		"host_read":        "SEGV",
 		"no_context":       "no context",

@@ -4,16 +4,13 @@ package cuda
 
 import (
 	"context"
-	"embed"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
 
 	"gorgonia.org/cu"
 )
-
-//go:embed ptx/*.ptx
-var ptx embed.FS
 
 // streamsPerDevice lets one chunk be packed or unpacked while a second is
 // copied and a third is computed.
@@ -24,9 +21,7 @@ type gpu struct {
 	Device
 	context cu.CUContext
 	idle    chan *stream
-
-	mutex   sync.Mutex
-	modules map[string]cu.Module
+	modules sync.Map // name → *module
 }
 
 var gpus = struct {
@@ -40,13 +35,17 @@ func openGPU(d Device) (*gpu, error) {
 	if g := gpus.byIndex[d.Index]; g != nil {
 		return g, nil
 	}
-	g := &gpu{Device: d, idle: make(chan *stream, streamsPerDevice), modules: map[string]cu.Module{}}
+	g := &gpu{Device: d, idle: make(chan *stream, streamsPerDevice)}
 	handle, err := cu.GetDevice(d.Index)
 	if err == nil {
 		g.context, err = handle.RetainPrimaryCtx()
 	}
 	if err != nil {
-		return nil, g.named(failed("creating a context", err))
+		doing := "creating a context"
+		if d.Exclusive {
+			doing += " (its compute mode allows one process at a time)"
+		}
+		return nil, g.named(failed(doing, err))
 	}
 	for range streamsPerDevice {
 		g.idle <- &stream{gpu: g}
@@ -54,6 +53,24 @@ func openGPU(d Device) (*gpu, error) {
 	gpus.byIndex[d.Index] = g
 	return g, nil
 }
+
+// firstFree is the index of the first usable GPU. Where there is a choice, it
+// passes over those that refuse a context, as one that is taken or full does.
+var firstFree = sync.OnceValue(func() int {
+	found, _ := Devices() // Selected reports the error
+	usable := slices.DeleteFunc(found, func(d Device) bool { return d.Unusable != nil })
+	if len(usable) == 0 {
+		return 0
+	}
+	opens := func(d Device) bool {
+		_, err := openGPU(d)
+		return err == nil
+	}
+	if len(usable) == 1 {
+		return usable[0].Index
+	}
+	return usable[max(0, slices.IndexFunc(usable, opens))].Index
+})
 
 func (g *gpu) named(err error) error {
 	if err == nil {
@@ -109,24 +126,4 @@ func (g *gpu) freeIdleBuffers() (freed bool) {
 		}
 	}
 	return freed
-}
-
-// kernel finds a kernel in a PTX file. The driver compiles each file on first
-// use, so a run pays only for the shapes that it fits.
-func (g *gpu) kernel(file, name string) (cu.Function, error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	module, loaded := g.modules[file]
-	if !loaded {
-		text, err := ptx.ReadFile("ptx/" + file + ".ptx")
-		if err == nil {
-			module, err = cu.LoadData(string(text))
-		}
-		if err != nil {
-			return cu.Function{}, failed("compiling "+file+".ptx", err)
-		}
-		g.modules[file] = module
-	}
-	function, err := module.Function(name)
-	return function, failed("finding "+name, err)
 }

@@ -135,10 +135,14 @@ func nearest(k, degree int) solver.Smoother {
 	return solver.Smoother{Degree: degree, Neighbors: k, Guard: 3}
 }
 
+func kriged(k int) solver.Smoother {
+	return solver.Smoother{Neighbors: k, Correlation: kernels.Matern32, Nugget: 0.1}
+}
+
 // agree checks a batch against the CPU engine, and returns the work that it took.
-func agree(t *testing.T, backend cuda.Backend, p *solver.Problem, b *solver.Batch, s solver.Smoother) cuda.Work {
+func agree(t *testing.T, plain cuda.Backend, p *solver.Problem, b *solver.Batch, s solver.Smoother) cuda.Work {
 	const want = solver.WantBandwidth | solver.WantNEff
-	backend.Meter = &cuda.Meter{}
+	backend := cuda.NewMetered(plain)
 	got, err := solver.SolveOnce(t.Context(), backend, p, b, want, s)
 	require.NoError(t, err)
 	expected, err := solver.SolveOnce(t.Context(), cpu.Backend{}, p, b, want, s)
@@ -148,5 +152,5 @@ func agree(t *testing.T, backend cuda.Backend, p *solver.Problem, b *solver.Batc
 	})
 	require.NoError(t, err)
 	require.LessOrEqual(t, report.Borderline, b.Len/20)
-	return backend.Meter.Take()
+	return backend.Take()
 }

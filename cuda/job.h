@@ -1,5 +1,6 @@
 // What the host tells the kernels. Go and CUDA both compile this file, so the
-// two cannot disagree on a layout. Every kernel takes one pointer to a Job.
+// two cannot disagree on a layout. Every kernel takes one Job, by value: its
+// fields are then operands in constant memory, and cost no load or register.
 #pragma once
 #include <stdint.h>
 
@@ -16,7 +17,9 @@ enum {
   LEAF_ROWS = LANES / 2,
   TILE_WIDTH = 8,
   TILE_HEIGHT = LANES / TILE_WIDTH,
+  LEADING_AXES = 3,         // whose scales are in the Job itself
   BINS = 32,                // of each query's histogram of distances
+  PANEL = 4,                // columns of a kriging matrix that are factorised together
   TERM_STRIDE = LANES + 1,  // odd, so that different terms fall in different banks
   // The room for one thread's checkpoint. A fit's matrix and vector come on top.
   SEARCH_CHECKPOINT_BYTES = 336,
@@ -31,14 +34,20 @@ enum { QUERY_SKIP, QUERY_EXCLUDE_FIRST, QUERY_EXCLUDE_END, QUERY_OWN_POSITION };
 // As kernels.Shape.
 enum { TRICUBE, BISQUARE, TRIWEIGHT, EPANECHNIKOV, TRIANGULAR, PEAKED, UNIFORM, GAUSSIAN, EXPONENTIAL };
 
+// As kernels.Correlation.
+enum { MATERN12 = 1, MATERN32, MATERN52 };
+
 // As solver.Status. REDO asks for longer look-up rows.
-enum { STATUS_OK, STATUS_REDUCED, STATUS_GUARDED, STATUS_EMPTY, STATUS_MISSING, STATUS_REDO };
+enum { STATUS_OK, STATUS_REDUCED, STATUS_GUARDED, STATUS_EMPTY, STATUS_MISSING, STATUS_REDO = 255 };
 
 // How far a slot has got. Those named IN_ are paused, and have a checkpoint.
-enum { PLACED, IN_SELECTION, IN_WEIGHING, HAS_WINDOW, IN_FIT, FITTED };
+enum { PLACED, IN_SELECTION, SELECTED, IN_WEIGHING, HAS_WINDOW, IN_FIT, FITTED };
 
 // As solver.Results.Outputs.
-enum { VALUE, GRADIENT, HESSIAN, WEIGHT_NORM, N_EFF, BANDWIDTH, NOISE, SLOPE_NORM, R2, LEVERAGE, DENSITY, OUTPUTS };
+enum {
+  VALUE, GRADIENT, HESSIAN, WEIGHT_NORM, N_EFF, BANDWIDTH, NOISE, SLOPE_NORM, R2, LEVERAGE, DENSITY, VARIANCE, WEIGHT_SUM,
+  OUTPUTS
+};
 
 typedef struct {
   double inverse_scale, sphere_radius;
@@ -54,6 +63,7 @@ typedef struct {
   int32_t features, first_feature, factor_count, target_count;
   int32_t kernel_only;  // a weight is K and nothing else, and no distance is in doubt
   double log_largest_weight;
+  double leading_scales[LEADING_AXES], leading_units[LEADING_AXES];
   ON_DEVICE(const double) records;
   // Each node's low corner and then its high one, over axes and joined codes.
   ON_DEVICE(const double) boxes;
@@ -62,6 +72,7 @@ typedef struct {
   ON_DEVICE(const Factor) factors;
   ON_DEVICE(const double) targets;  // by position, then by target
   ON_DEVICE(const double) variances;
+  ON_DEVICE(const int32_t) numbers;  // in the problem, by position
 } Rows;
 
 typedef struct {
@@ -94,6 +105,19 @@ typedef struct {
   int32_t parent, feature;
 } Term;
 
+// Neighborhood is what the selection finds.
+typedef struct {
+  double kth;        // the k-th smallest D², or the largest finite one
+  double nearest;    // the smallest
+  int32_t position;  // of the first row at that distance, or −1
+} Neighborhood;
+
+// Point is a row in float32, relative to a tile.
+typedef struct {
+  float at[LEADING_AXES];
+  int32_t position;
+} __attribute__((aligned(16))) Point;
+
 // Window is what the search hands to the fit.
 typedef struct {
   double bandwidth;
@@ -104,10 +128,17 @@ typedef struct {
   int32_t flat;      // K is 1 throughout
 } Window;
 
+// Members is the size of a kriging window, in D and in rows to solve for.
+typedef struct {
+  double bandwidth;
+  int32_t count;
+} Members;
+
 typedef struct {
   unsigned long long visited;  // pairs of a query and a row, over all passes
   unsigned long long held, streamed, walked;  // passes of a tile, by how it found rows
-  unsigned long long pauses;                  // of a warp whose allowance ran out
+  unsigned long long float32;                 // tiles whose selection was made in float32
+  unsigned long long pauses;                  // of a warp whose budget ran out
 } Counters;
 
 // Job is one chunk of queries under one smoother. Queries are dealt to slots,
@@ -117,7 +148,12 @@ typedef struct {
   double tie_tolerance, negligible_weight, pivot_tolerance, flat_tolerance;
 
   double bandwidth, ridge, guard;
-  int32_t kernel, neighbors, term_count;
+  int32_t kernel, term_count;
+  double correlation_rate, nugget, nugget_floor;
+  int32_t correlation, kriging_neighbors;
+  int32_t room_offset;  // in a kriging slot's checkpoint
+
+  int32_t neighbors;  // the rank of the distance that the search seeks
   // The k-th D² is first guessed as this share of a node's squared diagonal.
   int32_t guess_depth;
   double guess_share;  // 0 if there is no good guess
@@ -126,22 +162,26 @@ typedef struct {
   int32_t width, first_x;  // of the lattice, and of query 0 in it
   int32_t tiled;           // slots follow the lattice, in rectangles
   int32_t bucket_depth;    // the tree level by which other queries are sorted
+  int32_t excluding;       // the queries leave groups out
   int32_t scan;            // ignore the index
   int32_t stage_rows;      // records that shared memory holds
+  int32_t stage_points;    // and points, for the selection in float32
   int32_t truncated;       // some sparse row is
   int32_t planes;
   int32_t shared_workspace;  // the warp kernel's fits in shared memory
-  // The rows and nodes that a query may take in one launch.
-  int32_t search_allowance, fit_allowance;
+  // The rows and nodes that a query may take in one launch: in the search, and after it.
+  int32_t search_budget, fit_budget;
   int32_t checkpoint_bytes;  // of a slot
 
   ON_DEVICE(const Column) columns;
   ON_DEVICE(const Lookup) lookups;
   ON_DEVICE(const Term) terms;
   ON_DEVICE(const double) density_widths;
+  ON_DEVICE(const double) jacobian;  // as solver.Plan.Jacobian
 
   ON_DEVICE(int32_t) order;       // each slot's query, or −1
   ON_DEVICE(double) coordinates;  // by column, then by slot
+  ON_DEVICE(Neighborhood) neighborhoods;
   ON_DEVICE(Window) windows;
   ON_DEVICE(int32_t) bucket_starts;
   ON_DEVICE(int32_t) places;  // each query's bucket, and its rank there
@@ -150,6 +190,7 @@ typedef struct {
 
   ON_DEVICE(Counters) counters;
   ON_DEVICE(uint8_t) status;
-  ON_DEVICE(double) results;    // by plane, then by query
+  ON_DEVICE(double) results;  // by plane, then by query; or each query's nearest distances
+  ON_DEVICE(int32_t) nearest_rows;
   int32_t first_plane[OUTPUTS];  // −1 if the output is not wanted
 } Job;

@@ -18,7 +18,7 @@ import (
 const (
 	// shortestWalk is the fewest codes that a first walk takes.
 	shortestWalk = 32
-	// widening multiplies the walks of the queries that passed the horizon.
+	// widening multiplies the walks of the queries whose walks were too short.
 	widening = 4
 	// mostEntries bounds one look-up's sparse rows in a chunk of several queries.
 	mostEntries = 1 << 22
@@ -73,8 +73,8 @@ func (l *lookup) walk(w *solver.Walker, length int, entries []C.Entry) (_ []C.En
 }
 
 // firstWalk is a number of codes that should hold the window twice over.
-func (l *lookup) firstWalk(s solver.Smoother) int {
-	return max(shortestWalk, 2*min(s.Neighbors, len(l.Codes))*l.Count/len(l.Codes))
+func (l *lookup) firstWalk(neighbors int) int {
+	return max(shortestWalk, 2*min(neighbors, len(l.Codes))*l.Count/len(l.Codes))
 }
 
 // sparseRows is a look-up for one chunk; see Lookup in job.h.

@@ -13,22 +13,20 @@ import (
 	"github.com/gclpr/gclpr/solver"
 )
 
-// task is a batch under one smoother.
+// task is a batch under one method.
 type task struct {
 	call
+	needs
+	method   method
 	queries  *solver.Queries
 	smoother solver.Smoother
 	results  *solver.Results
 }
 
-func (t *task) terms() int { return solver.Terms(t.Features, t.smoother.Degree) }
-
-// planes is the number of results that a query has.
-func (t *task) planes() (count int) {
-	for _, output := range t.results.Outputs() {
-		count += len(output.Planes) / t.results.Len
-	}
-	return count
+func (t *task) use(m method) *task {
+	t.method = m
+	t.needs = m.needs()
+	return t
 }
 
 // piece is a task's queries from first up to end.
@@ -86,10 +84,10 @@ func (q *queue) take(d *resident) *chunk {
 		return nil
 	}
 	rest := &q.pieces[0]
-	c := &chunk{piece: *rest, device: d, pace: rest.paceOn(d)}
+	c := &chunk{piece: *rest, device: d, chunking: rest.chunkingOn(d)}
 	var size int
 	share := max(ceilDiv(rest.queries.Len, q.workers), C.TILE_HEIGHT*rest.queries.Width)
-	size, c.scan = c.pace.next(share)
+	size, c.scan = c.chunking.next(share)
 	c.end = rest.cut(size)
 	if rest.first = c.end; rest.count() == 0 {
 		q.pieces = q.pieces[1:]
@@ -115,7 +113,7 @@ func (q *queue) runNext(ctx context.Context, d *resident, s *stream) error {
 	_ = s.handle.Synchronize() // a launch can run out of memory too, with copies queued
 	s.freeBuffers()
 	freed := d.gpu.freeIdleBuffers()
-	c.pace.shrink(c.count())
+	c.chunking.shrink(c.count())
 	if c.count() == 1 && !freed {
 		return err
 	}

@@ -28,10 +28,8 @@ type records struct {
 	lookups []*lookup // the joined ones first
 	factors []C.Factor
 	tree    *tree
-	// positions has each row's place in the tree's order.
-	positions []int32
-	// header lacks only the addresses, which differ between devices.
-	header C.Rows
+	// firstFeature is where the features start in a record.
+	firstFeature int
 }
 
 func newRecords(plan *solver.Plan) *records {
@@ -41,37 +39,57 @@ func newRecords(plan *solver.Plan) *records {
 		r.sources = append(r.sources, axis.Column)
 		dimensions = append(dimensions, dimension{values: plan.Columns[axis.Column], scale: axis.InverseScale})
 	}
-	joined := r.addLookups(true)
-	for _, l := range joined {
+	for _, l := range r.addLookups(true) {
 		codes := make([]float64, plan.Rows)
 		convert(codes, l.Codes)
 		dimensions = append(dimensions, dimension{values: codes, scale: l.typicalDistance(), codes: true})
 	}
 	r.addLookups(false)
-	firstFeature := r.addColumns(0, plan.Features)
+	r.firstFeature = r.addColumns(0, plan.Features)
 	for _, f := range plan.Factors {
 		r.factors = append(r.factors, C.Factor{
 			inverse_scale: C.double(f.InverseScale), sphere_radius: C.double(f.SphereRadius),
 			first: C.int32_t(r.addColumns(f.First, f.Dims)), dims: C.int32_t(f.Dims), kernel: C.int32_t(f.Kernel),
 		})
 	}
-	r.tree, r.positions = newTree(dimensions, plan.Rows), make([]int32, plan.Rows)
-	for position, row := range r.tree.order {
-		r.positions[row] = int32(position)
-	}
-	r.header = C.Rows{
-		count: C.int32_t(plan.Rows), depth: C.int32_t(r.tree.depth), stride: C.int32_t(r.stride()), tail: C.int32_t(len(r.sources)),
-		axes: C.int32_t(len(plan.Axes)), manhattan: C.int32_t(plan.Manhattan),
-		lookups: C.int32_t(len(r.lookups)), joined_lookups: C.int32_t(len(joined)),
-		features: C.int32_t(plan.Features), first_feature: C.int32_t(firstFeature),
-		factor_count: C.int32_t(len(r.factors)), target_count: C.int32_t(len(plan.Targets)),
-		kernel_only: flag(plan.Weights == nil && len(r.factors) == 0 &&
+	r.tree = newTree(dimensions, plan.Rows)
+	return r
+}
+
+// with returns the records of other observations, on the same tree.
+func (r *records) with(o solver.Observations) (*records, error) {
+	plan, err := r.With(o)
+	changed := *r
+	changed.Plan = plan
+	return &changed, err
+}
+
+// header lacks only the addresses, which differ between devices.
+func (r *records) header() C.Rows {
+	header := C.Rows{
+		count: C.int32_t(r.Rows), depth: C.int32_t(r.tree.depth), stride: C.int32_t(r.stride()), tail: C.int32_t(len(r.sources)),
+		axes: C.int32_t(len(r.Axes)), manhattan: C.int32_t(r.Manhattan),
+		lookups: C.int32_t(len(r.lookups)), joined_lookups: C.int32_t(len(r.tree.dimensions) - len(r.Axes)),
+		features: C.int32_t(r.Features), first_feature: C.int32_t(r.firstFeature),
+		factor_count: C.int32_t(len(r.factors)), target_count: C.int32_t(len(r.Targets)),
+		kernel_only: flag(r.Weights == nil && len(r.factors) == 0 &&
 			!slices.ContainsFunc(r.lookups, func(l *lookup) bool { return !l.Joined || !l.Single })),
 	}
-	if plan.Weights != nil {
-		r.header.log_largest_weight = C.double(math.Log(floats.Max(plan.Weights)))
+	if r.Weights != nil {
+		header.log_largest_weight = C.double(math.Log(floats.Max(r.Weights)))
 	}
-	return r
+	for a := range min(len(r.Axes), C.LEADING_AXES) {
+		header.leading_scales[a] = C.double(r.Axes[a].InverseScale)
+	}
+	for f := range min(r.Features, C.LEADING_AXES) {
+		header.leading_units[f] = C.double(r.Units[f])
+	}
+	return header
+}
+
+// onPlane reports whether the rows have the shape that shape.cuh specialises.
+func (r *records) onPlane() bool {
+	return r.Features == 2 && len(r.Axes) == 2 && slices.Equal(r.sources, []int{0, 1}) && r.Manhattan == 0 && len(r.factors) == 0
 }
 
 func (r *records) stride() int { return len(r.sources) + C.TAIL }
@@ -101,33 +119,46 @@ func (r *records) addColumns(first, count int) int {
 	return len(r.sources) - count
 }
 
-// fillRecord writes the record at a position.
-func (r *records) fillRecord(record []float64, position int) {
-	row := r.tree.order[position]
+// fillRecords writes the records from a position on. It takes a column at a
+// time, so that the waits for scattered rows overlap.
+func (r *records) fillRecords(records []float64, first int) {
+	stride, tail := r.stride(), len(r.sources)
+	rows := r.tree.order[first:][:len(records)/stride]
+	for i, row := range rows {
+		record := records[i*stride+tail:]
+		record[C.ROW_WEIGHT] = 1
+		record[C.ROW_POSITION] = float64(first + i)
+		record[C.ROW_GROUP] = float64(row)
+	}
 	for c, source := range r.sources {
 		if source >= 0 {
-			record[c] = r.Columns[source][row]
+			gather(records[c:], stride, r.Columns[source], rows)
 		} else {
-			record[c] = float64(r.lookups[c-len(r.Axes)].Codes[row])
+			gather(records[c:], stride, r.lookups[c-len(r.Axes)].Codes, rows)
 		}
 	}
-	tail := record[len(r.sources):]
-	tail[C.ROW_WEIGHT], tail[C.ROW_TARGET] = 1, r.Targets[0][row]
-	tail[C.ROW_POSITION], tail[C.ROW_GROUP] = float64(position), float64(row)
+	gather(records[tail+C.ROW_TARGET:], stride, r.Targets[0], rows)
 	if r.Weights != nil {
-		tail[C.ROW_WEIGHT] = r.Weights[row]
+		gather(records[tail+C.ROW_WEIGHT:], stride, r.Weights, rows)
 	}
 	if r.Groups != nil {
-		tail[C.ROW_GROUP] = float64(r.Groups[row])
+		gather(records[tail+C.ROW_GROUP:], stride, r.Groups, rows)
 	}
 }
 
-// across returns a function that writes each column's value at a position.
+// across returns a function that writes every column's value at each position from one on.
 func (r *records) across(columns [][]float64) func([]float64, int) {
-	return func(values []float64, position int) {
+	return func(values []float64, first int) {
+		rows := r.tree.order[first:][:len(values)/len(columns)]
 		for c, column := range columns {
-			values[c] = column[r.tree.order[position]]
+			gather(values[c:], len(columns), column, rows)
 		}
+	}
+}
+
+func gather[T int32 | float64](to []float64, stride int, column []T, rows []int32) {
+	for i, row := range rows {
+		to[i*stride] = float64(column[row])
 	}
 }
 

@@ -8,10 +8,11 @@ import "C"
 import (
 	"context"
 	"errors"
-	"runtime"
-	"sync"
+	"unsafe"
 
 	"gorgonia.org/cu"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 const (
@@ -22,128 +23,150 @@ const (
 
 // resident is a problem's rows on one device.
 type resident struct {
-	gpu         *gpu
-	rows        C.Rows
-	allocations []cu.DevicePtr
+	gpu    *gpu
+	rows   C.Rows
+	memory buffer
+	// uploaded is closed once the rows are there, or failure says why they are not.
+	uploaded  chan struct{}
+	uploading parallel.Group
+	failure   error
 	// chunkBytes is what one stream may use: all together take half of what is free.
 	chunkBytes int
 }
 
+// table is an array that stays on the device.
+type table struct {
+	address        *address
+	rows, rowBytes int
+	// fill writes some rows, from the first on.
+	fill func(piece []byte, first int)
+}
+
+func tableOf[T any](at *address, rows, width int, fill func(values []T, first int)) table {
+	return table{at, rows, width * sizeOf[T](), func(piece []byte, first int) {
+		fill(unsafe.Slice((*T)(unsafe.Pointer(&piece[0])), len(piece)/sizeOf[T]()), first)
+	}}
+}
+
+// copyOf is the table of a slice, which need not be filled until the upload.
+func copyOf[T any](at *address, length int, values *[]T) table {
+	return tableOf(at, length, 1, func(piece []T, first int) { copy(piece, (*values)[first:]) })
+}
+
+func (d *resident) tables(r *records) []table {
+	scales := make([]float64, len(r.Axes))
+	for a, axis := range r.Axes {
+		scales[a] = axis.InverseScale
+	}
+	tables := []table{
+		tableOf(&d.rows.records, r.Rows, r.stride(), r.fillRecords),
+		copyOf(&d.rows.boxes, r.tree.boxesLength(), &r.tree.boxes),
+		copyOf(&d.rows.numbers, r.Rows, &r.tree.order),
+		copyOf(&d.rows.inverse_scales, len(scales), &scales),
+		copyOf(&d.rows.units, len(r.Units), &r.Units),
+		copyOf(&d.rows.factors, len(r.factors), &r.factors),
+		tableOf(&d.rows.variances, r.Rows, len(r.Variances), r.across(r.Variances)),
+	}
+	if len(r.Targets) > 1 {
+		tables = append(tables, tableOf(&d.rows.targets, r.Rows, len(r.Targets), r.across(r.Targets)))
+	}
+	return tables
+}
+
+// newResident allocates the rows' memory, and starts their upload.
 func newResident(g *gpu, r *records) (*resident, error) {
-	d := &resident{gpu: g, rows: r.header}
-	err := g.withStream(context.Background(), func(s *stream) error {
-		u := uploader{resident: d, stream: s}
-		scales := make([]float64, len(r.Axes))
-		for a, axis := range r.Axes {
-			scales[a] = axis.InverseScale
-		}
-		d.rows.records = uploadRows(&u, r.Rows, r.stride(), r.fillRecord)
-		d.rows.boxes = upload(&u, r.tree.boxes)
-		d.rows.inverse_scales, d.rows.units, d.rows.factors = upload(&u, scales), upload(&u, r.Units), upload(&u, r.factors)
-		if len(r.Targets) > 1 {
-			d.rows.targets = uploadRows(&u, r.Rows, len(r.Targets), r.across(r.Targets))
-		}
-		d.rows.variances = uploadRows(&u, r.Rows, len(r.Variances), r.across(r.Variances))
-		if u.err != nil {
-			return u.err
-		}
-		free, _, err := cu.MemInfo()
-		d.chunkBytes = min(largestChunkBytes, max(s.held(), int(free)/(2*streamsPerDevice)))
-		return failed("reading its free memory", err)
-	})
-	if err != nil {
-		_ = d.free() // the first error says more
+	d := &resident{gpu: g, rows: r.header(), uploaded: make(chan struct{})}
+	tables := d.tables(r)
+	if err := g.inContext(func() error { return d.allocate(tables) }); err != nil {
 		return nil, err
 	}
+	d.uploading.Go(func() {
+		defer close(d.uploaded)
+		r.tree.build()
+		d.failure = g.withStream(context.Background(), func(s *stream) error { return d.upload(s, tables) })
+	})
 	return d, nil
 }
 
-func (d *resident) free() error {
-	return d.gpu.inContext(func() (err error) {
-		for _, allocation := range d.allocations {
-			if freed := cu.MemFree(allocation); err == nil {
-				err = failed("freeing memory", freed)
+func (d *resident) allocate(tables []table) (err error) {
+	layOut := func() {
+		d.memory.used = 0
+		for _, t := range tables {
+			*t.address = reserve[byte](&d.memory, t.rows*t.rowBytes)
+		}
+	}
+	layOut()
+	memory, err := cu.MemAlloc(int64(d.memory.used))
+	if errors.Is(err, cu.OutOfMemory) && d.gpu.freeIdleBuffers() {
+		memory, err = cu.MemAlloc(int64(d.memory.used))
+	}
+	if err != nil {
+		return failed("allocating memory for the observations", err)
+	}
+	d.memory.device = memory
+	layOut()
+	return nil
+}
+
+func (d *resident) upload(s *stream, tables []table) error {
+	for _, t := range tables {
+		for first := 0; first < t.rows && t.rowBytes > 0; {
+			rows, err := t.send(s, first)
+			if err != nil {
+				return err
 			}
-		}
-		d.allocations = nil
-		return err
-	})
-}
-
-// uploader sends arrays to memory of their own. After an error it does nothing.
-type uploader struct {
-	*resident
-	stream *stream
-	err    error
-}
-
-func (u *uploader) allocate(size int) address {
-	memory, err := cu.MemAlloc(int64(size))
-	if errors.Is(err, cu.OutOfMemory) {
-		u.stream.freeBuffers()
-		u.gpu.freeIdleBuffers()
-		memory, err = cu.MemAlloc(int64(size))
-	}
-	if u.err = failed("allocating memory for the observations", err); err == nil {
-		u.allocations = append(u.allocations, memory)
-	}
-	return address(memory)
-}
-
-// stage returns pinned memory for as many as it can of some rows.
-func stage[T any](u *uploader, rows, width int) []T {
-	input := &u.stream.input
-	for rows = min(rows, ceilDiv(largestUploadBytes, width*sizeOf[T]())); ; rows /= 2 {
-		input.used = rows * width * sizeOf[T]()
-		if u.err = input.fit(true); u.err == nil {
-			return pinned[T](input, address(input.device), rows*width)
-		}
-		if rows == 1 || !errors.Is(u.err, errOutOfMemory) {
-			return nil
+			first += rows
 		}
 	}
+	free, _, err := cu.MemInfo()
+	d.chunkBytes = min(largestChunkBytes, max(s.held(), int(free)/(2*streamsPerDevice)))
+	return failed("reading its free memory", err)
 }
 
-// uploadPieces sends rows of `width` values, which `fill` writes a piece at a
-// time, straight into pinned memory.
-func uploadPieces[T any](u *uploader, rows, width int, fill func(piece []T, first int)) address {
-	if u.err != nil || rows*width == 0 {
-		return 0
-	}
-	rowBytes := width * sizeOf[T]()
-	memory := u.allocate(rows * rowBytes)
-	for first := 0; first < rows && u.err == nil; {
-		piece := stage[T](u, rows-first, width)
-		if u.err != nil {
+// send uploads as many rows as fit in pinned memory, and returns their number. It
+// fills them on every core, since rows in the tree's order lie scattered.
+func (t table) send(s *stream, first int) (rows int, err error) {
+	const partBytes = 128 << 10 // stays in a core's cache
+	for rows = min(t.rows-first, ceilDiv(largestUploadBytes, t.rowBytes)); ; rows /= 2 {
+		s.input.used = rows * t.rowBytes
+		err = s.input.fit(true)
+		if rows == 1 || !errors.Is(err, errOutOfMemory) {
 			break
 		}
-		fill(piece, first)
-		if u.err = u.stream.send(memory+address(first*rowBytes), len(piece)*sizeOf[T]()); u.err == nil {
-			u.err = u.stream.wait()
-		}
-		first += len(piece) / width
+		s.freeBuffers()
+		s.gpu.freeIdleBuffers()
 	}
-	return memory
-}
-
-func upload[T any](u *uploader, values []T) address {
-	return uploadPieces(u, len(values), 1, func(piece []T, first int) { copy(piece, values[first:]) })
-}
-
-// uploadRows gathers on every core, since rows in the tree's order lie scattered.
-func uploadRows(u *uploader, rows, width int, fill func(values []float64, position int)) address {
-	const worthAGoroutine = 1 << 12
-	return uploadPieces(u, rows, width, func(piece []float64, first int) {
-		count := len(piece) / width
-		share := max(worthAGoroutine, ceilDiv(count, runtime.GOMAXPROCS(0)))
-		var workers sync.WaitGroup
-		for start := 0; start < count; start += share {
-			workers.Go(func() {
-				for i := start; i < min(start+share, count); i++ {
-					fill(piece[i*width:][:width], first+i)
-				}
-			})
-		}
-		workers.Wait()
+	if err != nil {
+		return 0, err
+	}
+	part := ceilDiv(partBytes, t.rowBytes)
+	_ = parallel.Each(context.Background(), 0, ceilDiv(rows, part), func(i int) {
+		t.fill(s.input.host[i*part*t.rowBytes:min((i+1)*part, rows)*t.rowBytes], first+i*part)
 	})
+	if err := s.send(*t.address+address(first*t.rowBytes), rows*t.rowBytes); err != nil {
+		return 0, err
+	}
+	return rows, s.wait()
+}
+
+// wait returns once the rows are on the device.
+func (d *resident) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-d.uploaded:
+		d.uploading.Wait() // passes on a panic
+		return d.failure
+	}
+}
+
+// free may be called again.
+func (d *resident) free() error {
+	<-d.uploaded
+	memory := d.memory.device
+	if memory == 0 {
+		return nil
+	}
+	d.memory.device = 0
+	return d.gpu.inContext(func() error { return failed("freeing memory", cu.MemFree(memory)) })
 }

@@ -77,19 +77,11 @@ func (s *stream) wait() error {
 	return failed("waiting for its work", s.ended.Synchronize())
 }
 
-// launch is one run of a kernel, in blocks of one warp.
-type launch struct {
-	file, kernel        string
-	blocks, sharedBytes int
-}
-
 // run launches kernels, waits for the output, and returns the kernels' time.
-func (s *stream) run(launches []launch, functions []cu.Function, job address) (time.Duration, error) {
+func (s *stream) run(launches []launch, job C.Job) (time.Duration, error) {
 	err := s.record(s.begun)
 	for i := 0; err == nil && i < len(launches); i++ {
-		l := launches[i]
-		err = failed("launching "+l.kernel,
-			functions[i].Launch(l.blocks, 1, 1, lanes, 1, 1, l.sharedBytes, s.handle, []unsafe.Pointer{unsafe.Pointer(&job)}))
+		err = launches[i].start(s, job)
 	}
 	if err == nil {
 		err = s.record(s.computed)
@@ -107,7 +99,7 @@ func (s *stream) run(launches []launch, functions []cu.Function, job address) (t
 	return time.Duration(milliseconds * float64(time.Millisecond)), failed("timing its kernels", err)
 }
 
-// buffer is device memory, and its pinned twin if it has one. It only grows.
+// buffer is device memory, and its pinned copy if it has one. It only grows.
 // A layout is made twice: once to learn its size, and again once that fits.
 type buffer struct {
 	device   cu.DevicePtr
@@ -156,7 +148,7 @@ func reserve[T any](b *buffer, count int) address {
 	if count == 0 {
 		return 0
 	}
-	offset := ceilDiv(b.used, alignment) * alignment
+	offset := roundUp(b.used, alignment)
 	b.used = offset + count*sizeOf[T]()
 	return address(b.device) + address(offset)
 }
@@ -170,7 +162,7 @@ func put[T any](b *buffer, values []T) address {
 	return at
 }
 
-// pinned returns the host's twin of an array in the buffer.
+// pinned returns the host's copy of an array in the buffer.
 func pinned[T any](b *buffer, at address, count int) []T {
 	bytes := b.host[at-address(b.device):][:count*sizeOf[T]()]
 	return unsafe.Slice((*T)(unsafe.Pointer(&bytes[0])), count)
@@ -180,5 +172,7 @@ func sizeOf[T any]() int {
 	var value T
 	return int(unsafe.Sizeof(value))
 }
+
+func roundUp(count, unit int) int { return ceilDiv(count, unit) * unit }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

@@ -16,5 +16,7 @@ var errNotBuilt = errors.New("this build has no CUDA support: use `make build` o
 // Devices lists the machine's GPUs, or says why there are none.
 func Devices() ([]Device, error) { return nil, errNotBuilt }
 
+func firstFree() int { return 0 }
+
 // Open implements solver.Backend.
 func (Backend) Open(*solver.Problem) (solver.Engine, error) { return nil, errNotBuilt }

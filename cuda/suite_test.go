@@ -122,12 +122,60 @@ func TestBitsDoNotDependOnTheBatch(t *testing.T) {
 	}
 }
 
-func TestClosedEngineRefuses(t *testing.T) {
-	s := newScene(50, 2)
-	engine, err := cuda.Backend{}.Open(&s.Problem)
+// Kriging's matrix is padded to whole panels, a lane takes a second row from 32
+// on, and from 101 on the matrix leaves shared memory.
+func TestEveryKrigingSize(t *testing.T) {
+	s := newScene(300, 2)
+	s.Targets = append(s.Targets, s.uniform(300))
+	s.Variances = s.Targets
+	b := s.AtRows(array.Sequence(0, 3))
+	b.DensityWidths = []float64{1, 1}
+	c := conformance.Case{Problem: &s.Problem, Batch: b, Want: solver.WantAll}
+	for _, k := range []int{1, 2, 3, 4, 5, 31, 32, 33, 48, 65, 100, 101, solver.MaxKrigingNeighbors} {
+		c.Smoothers = append(c.Smoothers, kriged(k))
+	}
+	_, err := conformance.Check(t.Context(), cuda.Backend{}, cpu.Reference{}, c)
 	require.NoError(t, err)
-	require.NoError(t, engine.Close())
-	_, err = engine.Solve(t.Context(), s.heldOut(1), 0, nearest(5, 1))
-	assert.ErrorContains(t, err, "closed")
-	assert.NoError(t, engine.Close())
+}
+
+// Too small a budget for the selection in float32 leaves every tile to its
+// twin in float64, which must find the same bits.
+func TestFloat32SelectionChangesNoBit(t *testing.T) {
+	const rows = 2000
+	for name, move := range map[string]func(value float64, row int) float64{
+		"even":                    func(value float64, _ int) float64 { return value },
+		"ties on a lattice":       func(value float64, _ int) float64 { return math.Round(50*value) / 50 },
+		"ties only in float32":    func(value float64, row int) float64 { return math.Round(50*value)/50 + 1e-13*float64(row) },
+		"beyond float32's digits": func(value float64, _ int) float64 { return 0.4 + value*1e-10 },
+	} {
+		for features := 1; features <= 3; features++ {
+			t.Run(fmt.Sprintf("%s/%d", name, features), func(t *testing.T) {
+				s := newScene(rows, features)
+				queries := make([][]float64, features)
+				for f, values := range s.Features {
+					for row := range values {
+						values[row] = move(values[row], row)
+					}
+					for _, value := range s.uniform(64) {
+						queries[f] = append(queries[f], move(0.4+0.03*value, 0))
+					}
+				}
+				b := &solver.Batch{Len: 64, Features: solver.Listed(queries)}
+				var settled int64
+				for _, k := range []int{1, 7, 64, 400} {
+					fast, plain := cuda.NewMetered(cuda.Backend{}), cuda.NewMetered(cuda.Backend{LaunchRows: 300})
+					got, err := solver.SolveOnce(t.Context(), fast, &s.Problem, b, solver.WantBandwidth, nearest(k, 0))
+					require.NoError(t, err)
+					want, err := solver.SolveOnce(t.Context(), plain, &s.Problem, b, solver.WantBandwidth, nearest(k, 0))
+					require.NoError(t, err)
+					assert.Equal(t, bitsOf(want), bitsOf(got), "k = %d", k)
+					assert.Zero(t, plain.Take().Float32)
+					settled += fast.Take().Float32
+				}
+				if features > 1 { // on a line, more rows tie than can be listed
+					assert.Positive(t, settled)
+				}
+			})
+		}
+	}
 }

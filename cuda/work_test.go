@@ -70,6 +70,8 @@ func TestTilesShareTheirRows(t *testing.T) {
 	fine := agree(t, cuda.Backend{}, &s.Problem, lattice(32, 8, 0.4, 0.002), nearest(64, 2))
 	assert.Greater(t, fine.Held, 10*fine.Walked, "near cells hold one list: %+v", fine)
 
+	assert.EqualValues(t, 32*8/32, fine.Float32, "and select in float32")
+
 	dense := agree(t, cuda.Backend{}, &s.Problem, s.heldOut(32), uncut(1, 0.5))
 	assert.Equal(t, [3]int64{0, 2, 0}, [3]int64{dense.Held, dense.Streamed, dense.Walked}, "one pass to weigh and one to fit")
 

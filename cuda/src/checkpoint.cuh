@@ -1,11 +1,11 @@
 // No launch may last long, however large a window is. Work that has used up its
-// allowance saves its state, and the same kernel takes it up in the next launch.
+// budget saves its state, and the same kernel takes it up in the next launch.
 // Rows come in the same order either way, so pauses change no result.
 #pragma once
 #include "warp.cuh"
 
 // Checkpoint saves or restores values, in the order that they are named. A
-// class names all that outlives a launch in one method, `keep`, which does both.
+// class names all that outlives a launch in one method, `serialise`, which does both.
 template <bool Saving>
 class Checkpoint {
  public:
@@ -51,11 +51,11 @@ template <class Work>
 DEVICE bool advance(const Job& job, Work& work, bool paused, char* memory, int size) {
   if (paused) {
     Checkpoint<false> restore(memory, size);
-    work.keep(restore);
+    work.serialise(restore);
   }
   if (work.run()) return true;
   Checkpoint<true> save(memory, size);
-  work.keep(save);
+  work.serialise(save);
   Counters* counters = job.counters;
   if (lane() == 0) atomicAdd(&counters->pauses, 1ull);
   return false;

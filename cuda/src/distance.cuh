@@ -1,6 +1,6 @@
 // Distances from a query to rows, and lower bounds on its distance to boxes.
 #pragma once
-#include "warp.cuh"
+#include "shape.cuh"
 
 // Norm sums D². Its rounding is spelled out, because the search for the k-th
 // distance needs the very same bits on each pass.
@@ -15,7 +15,7 @@ struct Norm {
       squared = fma(scaled, scaled, squared);
     }
   }
-  DEVICE double total() const { return fma(absolute, absolute, squared); }
+  DEVICE double total() const { return ON_PLANE ? squared : fma(absolute, absolute, squared); }
 };
 
 // Cost is a look-up's cost. If unsure, it is a lower bound.
@@ -55,8 +55,7 @@ DEVICE const double* box_of(const Job& job, unsigned node) { return job.rows.box
 // squared_diagonal is the D² between a box's corners, along the axes alone.
 DEVICE double squared_diagonal(const Job& job, const double* low, const double* high) {
   Norm norm;
-#pragma unroll 1
-  for (int a = 0; a < job.rows.axes; a++) norm.add(high[a] - low[a], job.rows.inverse_scales[a], a < job.rows.manhattan);
+  each_axis(job.rows, [&](int a, double scale) { norm.add(high[a] - low[a], scale, a < job.rows.manhattan); });
   return norm.total();
 }
 
@@ -70,14 +69,14 @@ struct Region {
   DEVICE double bound(const Job& job, const double* box_low, const double* box_high) const {
     const Rows& rows = job.rows;
     Norm norm;
-#pragma unroll 1
-    for (int a = 0; a < rows.axes; a++) {
-      const double gap = fmax(box_low[a] - high[a * stride], low[a * stride] - box_high[a]);
-      norm.add(fmax(gap, 0.0), rows.inverse_scales[a], a < rows.manhattan);
-    }
+    each_axis(rows, [&](int a, double scale) {
+      const double below = box_low[a] - high[a * stride], above = low[a * stride] - box_high[a];
+      norm.add(below > 0 ? below : above > 0 ? above : 0, scale, a < rows.manhattan);
+    });
     double total = norm.total();
+    const int lookups = ON_PLANE ? 0 : rows.joined_lookups;  // known early, or a Query could not stay in registers
 #pragma unroll 1
-    for (int l = 0; l < rows.joined_lookups; l++) {
+    for (int l = 0; l < lookups; l++) {
       const int c = rows.axes + l;
       if (low[c * stride] != high[c * stride]) continue;
       total += cheapest(job.lookups[l], low[c * stride], box_low[c], box_high[c]).value;
@@ -86,7 +85,7 @@ struct Region {
   }
 
   DEVICE double bound(const Job& job, unsigned node) const {
-    const double* box = box_of(job, node);
+    const double* box = aligned(box_of(job, node));
     return bound(job, box, box + dimensions(job));
   }
 
@@ -104,44 +103,48 @@ struct Region {
 
 // Query is the query in one slot.
 struct Query {
-  static constexpr int CACHED_AXES = 3;
-
   const Job& job;
   const double* columns;
-  double cached[CACHED_AXES];
+  double cached[LEADING_AXES];
   int exclude_first, exclude_end;
 
   DEVICE Query(const Job& job, int slot) : job(job), columns(job.coordinates + slot) {
 #pragma unroll
-    for (int a = 0; a < CACHED_AXES; a++) cached[a] = a < job.rows.axes ? at(a) : 0;
+    for (int a = 0; a < LEADING_AXES; a++) cached[a] = a < job.rows.axes ? at(a) : 0;
     exclude_first = int(tail(QUERY_EXCLUDE_FIRST));
     exclude_end = int(tail(QUERY_EXCLUDE_END));
   }
 
   DEVICE double at(int column) const { return columns[column * job.slots]; }
   DEVICE double tail(int column) const { return at(job.rows.tail + column); }
-  DEVICE Region region() const { return {columns, columns, job.slots}; }
+  DEVICE bool asked() const { return tail(QUERY_SKIP) == 0; }
+  DEVICE Region region() const { return ON_PLANE ? Region{cached, cached, 1} : Region{columns, columns, job.slots}; }
 
   DEVICE Cost cost(int lookup, const double* record) const {
     const int c = job.rows.axes + lookup;
     return cheapest(job.lookups[lookup], at(c), record[c], record[c]);
   }
 
+  DEVICE double along_axes(const double* record) const {
+    const Rows& rows = job.rows;
+    Norm norm;
+#pragma unroll
+    for (int a = 0; a < LEADING_AXES; a++) {
+      if (a < rows.axes) norm.add(record[a] - cached[a], rows.leading_scales[a], a < rows.manhattan);
+    }
+#pragma unroll 1
+    for (int a = LEADING_AXES; a < rows.axes; a++) norm.add(record[a] - at(a), rows.inverse_scales[a], a < rows.manhattan);
+    return norm.total();
+  }
+
   // distance is D², which is infinite for a row that is left out.
   DEVICE Cost distance(const double* record) const {
     const Rows& rows = job.rows;
-    if (exclude_first < exclude_end) {
+    if (job.excluding) {
       const int group = int(record[rows.tail + ROW_GROUP]);
       if (exclude_first <= group && group < exclude_end) return {infinity(), false};
     }
-    Norm norm;
-#pragma unroll
-    for (int a = 0; a < CACHED_AXES; a++) {
-      if (a < rows.axes) norm.add(record[a] - cached[a], rows.inverse_scales[a], a < rows.manhattan);
-    }
-#pragma unroll 1
-    for (int a = CACHED_AXES; a < rows.axes; a++) norm.add(record[a] - at(a), rows.inverse_scales[a], a < rows.manhattan);
-    Cost total = {norm.total(), false};
+    Cost total = {along_axes(record), false};
 #pragma unroll 1
     for (int l = 0; l < rows.joined_lookups; l++) {
       const Cost joined = cost(l, record);
@@ -151,8 +154,46 @@ struct Query {
   }
 };
 
+// enclose writes the low corner of the live lanes' queries, and then the high one.
+DEVICE Region enclose(const Query& query, bool live, double* corners) {
+  const int dims = dimensions(query.job);
+#pragma unroll 1
+  for (int c = 0; c < dims; c++) {
+    const double low = warp_min(live ? query.at(c) : LARGEST), high = warp_max(live ? query.at(c) : -LARGEST);
+    if (lane() != 0) continue;
+    corners[c] = low;
+    corners[dims + c] = high;
+  }
+  __syncwarp();
+  return {corners, corners + dims, 1};
+}
+
+// guess_bound is usually a little above the k-th D², judging by the size of
+// the nearest node that holds about k rows.
+DEVICE double guess_bound(const Query& query) {
+  const Job& job = query.job;
+  const unsigned node = query.region().nearest_node(job, job.guess_depth);
+  const double* box = box_of(job, node);
+  const double guess = query.region().bound(job, node) + job.guess_share * squared_diagonal(job, box, box + dimensions(job));
+  return fmin(fmax(guess, 1 / LARGEST), LARGEST);  // Selection would take 0 on trust
+}
+
 DEVICE int position_of(const Job& job, const double* record) { return int(record[job.rows.tail + ROW_POSITION]); }
 
 DEVICE const double* record_at(const Job& job, int position) {
-  return job.rows.records + (long long)position * job.rows.stride;
+  return aligned(job.rows.records + (long long)position * job.rows.stride);
 }
+
+// Best is the row with the highest score so far; of equals, the first.
+struct Best {
+  double score = -infinity();
+  int position = -1;
+
+  DEVICE bool offer(const Job& job, double other, const double* record) {
+    if (other < score || (other == score && position_of(job, record) >= position)) return false;
+    score = other;
+    position = position_of(job, record);
+    return true;
+  }
+  DEVICE bool found() const { return position >= 0; }
+};

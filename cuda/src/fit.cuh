@@ -1,6 +1,7 @@
 // The local fit and its outputs, written once for both kinds of kernel.
 #pragma once
 #include "checkpoint.cuh"
+#include "results.cuh"
 #include "weight.cuh"
 
 // Fit makes passes over a window, all through one loop. A Team is the thread
@@ -17,18 +18,23 @@ class Fit {
     const auto see = [&](const double* record, bool present) {
       add(record, present ? final_weight(query, record, window, inverse) : 0);
     };
+    const auto see_plain = [&](const double* record) {
+      const double w = tricube_weight(query, record, window, inverse);
+      if (w > job.negligible_weight) add_to_system(record, w, target_of(job, record, 0) - origin, true);
+    };
     for (; pass != DONE; in_pass = false) {
       if (!in_pass) begin_pass();
-      if (!team.visit(window.limit, see)) return false;
+      const bool plain = ON_PLANE && pass == GRAM && job.kernel == TRICUBE && !job.excluding;
+      if (!team.visit(window.limit, see, plain, see_plain)) return false;
       end_pass();
     }
     return true;
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(pass, index, sums, total, shrink, origin, mean);
-    team.keep(keep);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(pass, index, sums, total, shrink, origin, mean);
+    team.serialise(archive);
     in_pass = true;  // only a visit pauses
   }
 
@@ -58,18 +64,13 @@ class Fit {
   double origin = 0;  // the heaviest row's target: sums about it keep their digits
   double mean = 0;    // of the target, less the origin
 
-  DEVICE bool wants(int output) const { return job.first_plane[output] >= 0; }
+  DEVICE bool wants(int output) const { return ::wants(job, output); }
   DEVICE bool wants_spread() const { return wants(NOISE) || wants(R2) || wants(DENSITY); }
   DEVICE long long cell(int position, int target) const { return (long long)position * job.rows.target_count + target; }
   DEVICE int own_position() const { return int(query.tail(QUERY_OWN_POSITION)); }
 
-  DEVICE double target(const double* record, int t) const {
-    return t == 0 ? record[job.rows.tail + ROW_TARGET] : job.rows.targets[cell(position_of(job, record), t)];
-  }
-
   DEVICE void store(int output, int plane, double value) const {
-    if (window.limit < 0 || !wants(output)) return;
-    job.results[(long long)(job.first_plane[output] + plane) * job.queries + number] = value;
+    if (window.limit >= 0) store_result(job, output, plane, number, value);
   }
 
   DEVICE void store_once(int output, int plane, double value) const {
@@ -80,7 +81,7 @@ class Fit {
 #pragma unroll
     for (int s = 0; s < SUMS; s++) sums[s] = 0;
     if (pass == GRAM || pass == TARGET) {
-      origin = target(record_at(job, window.heaviest), index);
+      origin = target_of(job, record_at(job, window.heaviest), index);
       team.set_unit(-1);
     } else if (pass != SPREAD) {
       // With this vector, w·dot(row) is the row's equivalent weight.
@@ -91,10 +92,15 @@ class Fit {
     }
   }
 
+  DEVICE void add_to_system(const double* record, double w, double y, bool with_matrix) {
+    sums[0] += w;
+    sums[1] += w * w;
+    team.accumulate(record, w, y, with_matrix);
+  }
+
   DEVICE void add(const double* record, double w) {
     if (pass == GRAM || pass == TARGET) {
-      sums[0] += w, sums[1] += w * w;
-      team.accumulate(record, w, w > 0 ? target(record, index) - origin : 0, pass == GRAM);
+      add_to_system(record, w, w > 0 ? target_of(job, record, index) - origin : 0, pass == GRAM);
       return;
     }
     if (!(w > 0)) return;
@@ -115,12 +121,12 @@ class Fit {
   }
 
   DEVICE void add_spread(const double* record, double w, double fitted) {
-    const double y = target(record, index), residual = y - origin - fitted, deviation = y - origin - mean;
+    const double y = target_of(job, record, index), residual = y - origin - fitted, deviation = y - origin - mean;
     sums[0] += w * residual * residual;
     sums[1] += w * deviation * deviation;
     if (wants(NOISE)) sums[2] += w * job.rows.variances[cell(position_of(job, record), index)];
     if (wants(DENSITY)) {
-      const double u = (y - target(record_at(job, own_position()), index)) / job.density_widths[index];
+      const double u = (y - target_of(job, record_at(job, own_position()), index)) / job.density_widths[index];
       sums[3] += w * exp(-u * u / 2);
     }
   }
@@ -166,10 +172,14 @@ class Fit {
     const int kept = team.factorise(job.ridge / effective_rows);
     int status = kept < job.term_count ? STATUS_REDUCED : STATUS_OK;
     const double outlying = sqrt(team.outlyingness() * total / max(kept - 1, 1));
-    if (outlying > job.guard) status = STATUS_GUARDED, shrink = job.guard / outlying;
+    if (outlying > job.guard) {
+      status = STATUS_GUARDED;
+      shrink = job.guard / outlying;
+    }
     if (window.limit >= 0 && team.leads()) job.status[number] = status;
     store_once(N_EFF, 0, effective_rows);
     store_once(BANDWIDTH, 0, window.bandwidth);
+    store_once(WEIGHT_SUM, 0, 1);
   }
 
   DEVICE void store_coefficients() {
@@ -222,10 +232,4 @@ DEVICE constexpr int triangle(int row, int column) { return row * (row + 1) / 2 
 // term's weighted sum, and the sum of the weights.
 DEVICE double ridged(double diagonal, double sum, double total, double ridge) {
   return ridge > 0 ? diagonal + ridge * fmax(diagonal - sum / total * sum, 0.0) : diagonal;
-}
-
-// feature_offset is a feature's offset from the query, in the basis's units.
-DEVICE double feature_offset(const Query& query, const double* record, int feature) {
-  const int column = query.job.rows.first_feature + feature;
-  return (record[column] - query.at(column)) * query.job.rows.units[feature];
 }

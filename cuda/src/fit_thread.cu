@@ -3,6 +3,13 @@
 #include "fit.cuh"
 #include "tile.cuh"
 
+// unhoisted hides that a value is the same on each turn of a loop. Addresses made
+// from it are then not kept in registers, of which ten terms leave none to spare.
+DEVICE int unhoisted(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 template <int Features, int Degree>
 class Thread {
  public:
@@ -14,15 +21,19 @@ class Thread {
     for (int e = 0; e < ENTRIES; e++) matrix[e] = 0;
   }
 
-  template <class See>
-  DEVICE bool visit(const double& limit, See see) {
-    return tile.visit(limit, ROW_ORDER, [&](const double* record) { see(record, true); });
+  // If `plain`, it calls see_plain(record) in place of see(record, present).
+  template <class See, class SeePlain>
+  DEVICE bool visit(const double& limit, See see, bool plain, SeePlain see_plain) {
+    return tile.visit_runs(limit, ROW_ORDER, [&](const double* records, int count) {
+      if (plain) return each_record(query.job, records, count, limit, see_plain);
+      each_record(query.job, records, count, limit, [&](const double* record) { see(record, true); });
+    });
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(matrix, vector, kept_terms);
-    tile.keep(keep);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(matrix, vector, kept_terms);
+    tile.serialise(archive);
   }
 
   DEVICE bool leads() const { return true; }
@@ -46,12 +57,16 @@ class Thread {
     double x[TERMS];
     evaluate(record, x);
 #pragma unroll
-    for (int i = 0; i < TERMS; i++) vector[i] = fma(w * y, x[i], vector[i]);
+    for (int i = 0; i < TERMS; i++) vector[i] = i == 0 ? fma(w, y, vector[0]) : fma(w * y, x[i], vector[i]);
     if (!with_matrix) return;
+    at(0, 0) += w;
 #pragma unroll
-    for (int i = 0; i < TERMS; i++) {
+    for (int i = 1; i < TERMS; i++) {
+      at(i, 0) += w * x[i];
 #pragma unroll
-      for (int j = 0; j <= i; j++) at(i, j) = fma(w * x[i], x[j], at(i, j));
+      for (int j = 1; j <= i; j++) {
+        if (!repeats(i, j)) at(i, j) = fma(w * x[i], x[j], at(i, j));
+      }
     }
   }
 
@@ -68,6 +83,7 @@ class Thread {
   // factorise leaves the Cholesky factor, with its diagonal inverted and with
   // zeros for dropped terms, and returns the number of kept ones.
   DEVICE int factorise(double ridge) {
+    copy_repeats();
     const double total = at(0, 0);
 #pragma unroll
     for (int i = 0; i < TERMS; i++) {
@@ -126,10 +142,31 @@ class Thread {
 
   DEVICE double& at(int row, int column) { return matrix[triangle(row, column)]; }
 
+  // Above degree 1, the product of two features is a term, so its sum is in column 0 already.
+  static DEVICE constexpr bool repeats(int row, int column) { return Degree > 1 && column > 0 && row <= Features; }
+
+  DEVICE void copy_repeats() {
+    if constexpr (Degree > 1) {
+#pragma unroll
+      for (int a = 1; a <= Features; a++) {
+#pragma unroll
+        for (int b = 1; b <= Features; b++) {
+          if (b >= a) at(b, a) = at(a * Features - a * (a - 1) / 2 + b, 0);
+        }
+      }
+    }
+  }
+
   DEVICE void evaluate(const double* record, double (&x)[TERMS]) const {
     x[0] = 1;
+    const Rows& rows = query.job.rows;
+    const int step = Features < 9 ? query.job.slots : unhoisted(query.job.slots);
 #pragma unroll
-    for (int a = 1; a <= Features; a++) x[a] = feature_offset(query, record, a - 1);
+    for (int f = 0; f < Features; f++) {
+      const int column = rows.first_feature + f;
+      const double centre = ON_PLANE ? query.cached[f % LEADING_AXES] : query.columns[column * step];
+      x[1 + f] = (record[column] - centre) * (f < LEADING_AXES ? rows.leading_units[f % LEADING_AXES] : rows.units[f]);
+    }
     if constexpr (Degree > 1) {
       int pair = 1 + Features, triple = pair + PAIRS;
 #pragma unroll
@@ -154,17 +191,20 @@ class Thread {
   }
 };
 
-// Up to six terms, the registers allow three warps to each scheduler.
-BOUNDED_KERNEL(NAME, (Thread<FEATURES, DEGREE>::TERMS <= 6 ? 12 : 8)) {
-  const int slot = thread_number(), progress = job->progress[slot];
+// It is static because the test driver links every shape into one library.
+static DEVICE void fit_tile(const Job& job) {
+  const int slot = thread_number(), progress = job.progress[slot];
   if (!awaits_fit(progress)) return;  // the same throughout a tile
-  const Query query(*job, slot);
-  const Window window = job->windows[slot];
+  const Query query(job, slot);
+  const Window window = job.windows[slot];
   if (!vote(window.limit >= 0)) return;
-  Tile tile(query, window.limit >= 0, shared_memory(), job->fit_allowance);
+  Tile tile(query, window.limit >= 0, shared_memory(), job.fit_budget);
   Thread<FEATURES, DEGREE> thread(query, tile);
-  Fit<Thread<FEATURES, DEGREE>> fit(query, window, job->order[slot], thread);
-  const bool finished = advance(*job, fit, progress == IN_FIT, checkpoint_of(*job, slot), job->checkpoint_bytes);
-  job->progress[slot] = finished ? FITTED : IN_FIT;
+  Fit<Thread<FEATURES, DEGREE>> fit(query, window, job.order[slot], thread);
+  const bool finished = advance(job, fit, progress == IN_FIT, checkpoint_of(job, slot), job.checkpoint_bytes);
+  job.progress[slot] = finished ? FITTED : IN_FIT;
   tile.report();
 }
+
+// For the smaller shapes, the registers allow three warps to each scheduler.
+BOUNDED_KERNEL(NAME, (Thread<FEATURES, DEGREE>::TERMS <= 6 && FEATURES < 5 ? 12 : 8)) { fit_tile(specialised(job)); }

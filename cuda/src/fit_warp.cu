@@ -3,6 +3,12 @@
 #include "fit.cuh"
 #include "search.cuh"
 
+// feature_offset is a feature's offset from the query, in the basis's units.
+DEVICE double feature_offset(const Query& query, const double* record, int feature) {
+  const int column = query.job.rows.first_feature + feature;
+  return (record[column] - query.at(column)) * query.job.rows.units[feature];
+}
+
 // A method that writes what other lanes may still be reading starts with
 // __syncwarp, and one whose writes they will read ends with it.
 class Warp {
@@ -12,7 +18,7 @@ class Warp {
   DEVICE Warp(const Query& query, double* workspace)
       : job(query.job), query(query), terms(job.term_count), matrix(workspace), vector(matrix + triangle(terms, 0)),
         spare(vector + terms), inverse_roots(spare + terms), table(inverse_roots + terms),
-        allowance(job.fit_allowance) {}
+        budget(job.fit_budget) {}
 
   DEVICE void clear() {
     for (int e = lane(); e < triangle(terms, 0); e += LANES) matrix[e] = 0;
@@ -27,23 +33,23 @@ class Warp {
   }
 
   // visit never scans: testing 32 boxes at once costs a warp little. It returns
-  // false if the allowance ran out first, and the next call carries on.
-  template <class See>
-  DEVICE bool visit(double limit, See see) {
-    for (; !sweep.done; allowance -= LANES) {
-      if (allowance <= 0) return false;
-      const int position = sweep.next(job, query.region(), limit, false);
+  // false if the budget ran out first, and the next call carries on.
+  template <class See, class SeePlain>
+  DEVICE bool visit(double limit, See see, bool, SeePlain) {
+    for (; !traversal.done; budget -= LANES) {
+      if (budget <= 0) return false;
+      const int position = traversal.next(job, query.region(), limit, false);
       visited += position >= 0;
       see(record_at(job, max(position, 0)), position >= 0);
     }
-    sweep = Sweep();
+    traversal = WarpTraversal();
     __syncwarp();
     return true;
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    sweep.keep(keep);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    traversal.serialise(archive);
   }
 
   DEVICE void report() const { count_visits(job, visited); }
@@ -141,8 +147,8 @@ class Warp {
   const Query& query;
   const int terms;
   double *const matrix, *const vector, *const spare, *const inverse_roots, *const table;
-  Sweep sweep;
-  int allowance;
+  WarpTraversal traversal;
+  int budget;
   unsigned visited = 0;
 
   DEVICE double& at(int row, int column) const { return matrix[triangle(row, column)]; }
@@ -184,24 +190,24 @@ class Warp {
 };
 
 // A slot's checkpoint holds each lane's, and then a workspace.
-KERNEL(fit_warp) {
-  const int slot = blockIdx.x, progress = job->progress[slot];
+KERNEL(NAME) {
+  const int slot = blockIdx.x, progress = job.progress[slot];
   if (!awaits_fit(progress)) return;
-  const Window window = job->windows[slot];
+  const Window window = job.windows[slot];
   if (window.limit < 0) return;
-  char* const checkpoint = checkpoint_of(*job, slot);
+  char* const checkpoint = checkpoint_of(job, slot);
   double* const lasting = reinterpret_cast<double*>(checkpoint + LANES * FIT_CHECKPOINT_BYTES);
-  double* const workspace = job->shared_workspace ? shared_memory() : lasting;
-  const Query query(*job, slot);
+  double* const workspace = job.shared_workspace ? shared_memory() : lasting;
+  const Query query(job, slot);
   Warp warp(query, workspace);
   if (progress == IN_FIT) {
     warp.copy(lasting, workspace);
   } else {
     warp.clear();
   }
-  Fit<Warp> fit(query, window, job->order[slot], warp);
-  const bool finished = advance(*job, fit, progress == IN_FIT, checkpoint + lane() * FIT_CHECKPOINT_BYTES, FIT_CHECKPOINT_BYTES);
+  Fit<Warp> fit(query, window, job.order[slot], warp);
+  const bool finished = advance(job, fit, progress == IN_FIT, checkpoint + lane() * FIT_CHECKPOINT_BYTES, FIT_CHECKPOINT_BYTES);
   if (!finished) warp.copy(workspace, lasting);
-  if (warp.leads()) job->progress[slot] = finished ? FITTED : IN_FIT;
+  if (warp.leads()) job.progress[slot] = finished ? FITTED : IN_FIT;
   warp.report();
 }

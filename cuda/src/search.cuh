@@ -12,18 +12,18 @@ DEVICE Range leaf_rows(const Rows& rows, unsigned leaf) {
   return {int(index * rows.count >> rows.depth), int((index + 1) * rows.count >> rows.depth)};
 }
 
-// Walk is one thread's depth-first search.
-struct Walk {
+// ThreadTraversal is one thread's depth-first search.
+struct ThreadTraversal {
   unsigned node = 1;     // the next to examine, or 0 at the end
   unsigned pending = 0;  // bit i: the ancestor i levels up has a sibling still to see
 
   DEVICE bool done(double limit) const { return node == 0 || !(limit >= 0); }
 
   // next returns a leaf that may hold rows within the limit. It returns 0 at the
-  // end, or when the allowance has run out.
-  DEVICE unsigned next(const Job& job, const Region& query, double limit, bool nearest_first, int& allowance) {
-    while (!done(limit) && allowance > 0) {
-      allowance--;
+  // end, or when the budget has run out.
+  DEVICE unsigned next(const Job& job, const Region& query, double limit, bool nearest_first, int& budget) {
+    while (!done(limit) && budget > 0) {
+      budget--;
       const unsigned examined = node;
       if (!(query.bound(job, examined) <= limit)) {
         skip();
@@ -49,9 +49,9 @@ struct Walk {
   }
 };
 
-// Sweep is a warp's search, in the order of the rows. It descends five levels
+// WarpTraversal is a warp's search, in the order of the rows. It descends five levels
 // at a step, since a node's 32 descendants there are adjacent: one to a lane.
-struct Sweep {
+struct WarpTraversal {
   static constexpr int STEP = 5;
 
   unsigned group = 0;  // the first of the 32 nodes in hand
@@ -60,9 +60,9 @@ struct Sweep {
   int level = -1;      // steps below the top
   bool done = false;
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(group, open, saved, level, done);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(group, open, saved, level, done);
   }
 
   // next gives each lane the position of a row, or −1, from up to two leaves. It

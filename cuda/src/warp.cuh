@@ -8,7 +8,7 @@
 // `blocks` is how many should fit on a multiprocessor, and so caps the registers:
 // 8 allows all 255. Left to itself, ptxas spills a few to fit more blocks.
 #define BOUNDED_KERNEL(name, blocks) \
-  extern "C" __global__ void __launch_bounds__(LANES, blocks) name(const Job* __restrict__ job)
+  extern "C" __global__ void __launch_bounds__(LANES, blocks) name(const Job job)
 #define KERNEL(name) BOUNDED_KERNEL(name, 8)
 
 constexpr unsigned ALL_LANES = 0xffffffffu;
@@ -16,7 +16,7 @@ constexpr double LARGEST = 1.7976931348623157e308;
 
 #ifdef __CUDACC__
 DEVICE double* shared_memory() {
-  extern __shared__ double memory[];
+  extern __shared__ __align__(16) double memory[];
   return memory;
 }
 #endif
@@ -46,8 +46,9 @@ DEVICE T warp_sum(T value) {
   return warp_reduce(value, [](T a, T b) { return a + b; });
 }
 
+// The values are never NaN, which fmax would spend instructions on.
 DEVICE double warp_max(double value) {
-  return warp_reduce(value, [](double a, double b) { return fmax(a, b); });
+  return warp_reduce(value, [](double a, double b) { return a > b ? a : b; });
 }
 
 DEVICE double warp_min(double value) { return -warp_max(-value); }

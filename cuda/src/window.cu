@@ -1,6 +1,6 @@
 // Finds each query's window: its bandwidth, its reach and its heaviest row.
 #include "checkpoint.cuh"
-#include "neighbors.cuh"
+#include "tile.cuh"
 #include "weight.cuh"
 
 // Weighing finds the heaviest row. It also finds whether a look-up's truncated
@@ -9,8 +9,8 @@ struct Weighing {
   const Query& query;
   Tile& tile;
   Window& window;
-  bool wanted = false, glancing = false;
-  int glanced = 0;
+  bool wanted = false, probing = false;
+  int probed = 0;
   double limit = -1;
 
   Best heaviest = {};  // by log weight
@@ -49,9 +49,9 @@ struct Weighing {
 
   DEVICE bool uncut() const { return query.job.neighbors == 0 && query.job.kernel >= GAUSSIAN; }
 
-  // With no cut, a glance at some near rows first narrows the real pass.
+  // With no cut, a probe of some near rows first narrows the real pass.
   DEVICE void start(bool needed) {
-    wanted = needed, glancing = uncut();
+    wanted = needed, probing = uncut();
     limit = wanted ? window.limit : -1;
   }
 
@@ -60,69 +60,63 @@ struct Weighing {
     const double inverse = inverse_bandwidth(window);
     const auto weigh_row = [&](const double* record) {
       if (see(record, limit, inverse) && uncut()) limit = window.limit = uncut_limit(query.job);
-      if (glancing && ++glanced == LEAF_ROWS) limit = -1;
+      if (probing && ++probed == LEAF_ROWS) limit = -1;
     };
 #pragma unroll 1
-    while (tile.visit(limit, glancing ? PROBE : NEAREST_FIRST, weigh_row)) {
-      if (!glancing) return true;
-      glancing = false, limit = wanted ? window.limit : -1;
+    while (tile.visit(limit, probing ? PROBE : NEAREST_FIRST, weigh_row)) {
+      if (!probing) return true;
+      probing = false, limit = wanted ? window.limit : -1;
     }
     return false;
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(window.bandwidth, window.limit, window.flat, limit, glanced, wanted, glancing);
-    keep(heaviest.score, heaviest.position, weight.multiplier, weight.exponent, heaviest_unsure, unsure_distance);
-    tile.keep(keep);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(window.bandwidth, window.limit, window.flat, limit, probed, wanted, probing);
+    archive(heaviest.score, heaviest.position, weight.multiplier, weight.exponent, heaviest_unsure, unsure_distance);
+    tile.serialise(archive);
   }
 };
 
-DEVICE double squared_edge(const Job& job, double bandwidth) {
-  const double edge = bandwidth * (1 + job.tie_tolerance);
-  return fmin(edge * edge, LARGEST);
-}
-
 // find_window returns the slot's new progress. A tile's slots make progress
 // together, so its lanes take the same branches on it.
-DEVICE int find_window(const Job& job, int slot, int progress, const Query& query, bool asked, Tile& tile) {
-  char* const checkpoint = checkpoint_of(job, slot);
+DEVICE int find_window(const Job& job, int slot, bool paused, const Query& query, Tile& tile) {
+  const bool asked = query.asked();
   Window window = {job.bandwidth, LARGEST, 0, 1, 0, false};
-
-  Best nearest;
-  if (job.neighbors > 0 && progress != IN_WEIGHING) {
-    Neighbors neighbors(query, tile, asked, reinterpret_cast<unsigned*>(shared_memory()) + lane());
-    if (!advance(job, neighbors, progress == IN_SELECTION, checkpoint, SEARCH_CHECKPOINT_BYTES)) return IN_SELECTION;
-    nearest = neighbors.nearest;
-    window.bandwidth = sqrt(neighbors.kth);
-    window.flat = sqrt(-nearest.score) >= window.bandwidth * (1 - job.tie_tolerance);
+  int nearest = -1;
+  if (job.neighbors > 0) {
+    const Neighborhood neighborhood = job.neighborhoods[slot];
+    nearest = neighborhood.position;
+    window.bandwidth = sqrt(neighborhood.kth);
+    window.flat = on_edge(job, neighborhood.nearest, window.bandwidth);
   }
   if (job.neighbors > 0 || job.kernel < GAUSSIAN) window.limit = squared_edge(job, window.bandwidth);
 
   Weighing weighing{query, tile, window};
-  const bool nearest_is_heaviest = nearest.found() && job.rows.kernel_only && !window.flat;
-  if (nearest_is_heaviest) weighing.see(record_at(job, nearest.position), window.limit, 1 / window.bandwidth);
-  weighing.start(asked && !weighing.heaviest.found() && (job.neighbors == 0 || nearest.found()));
-  if (!advance(job, weighing, progress == IN_WEIGHING, checkpoint, SEARCH_CHECKPOINT_BYTES)) return IN_WEIGHING;
+  const bool nearest_is_heaviest = nearest >= 0 && job.rows.kernel_only && !window.flat;
+  if (nearest_is_heaviest) weighing.see(record_at(job, nearest), window.limit, 1 / window.bandwidth);
+  weighing.start(asked && !weighing.heaviest.found() && (job.neighbors == 0 || nearest >= 0));
+  if (!advance(job, weighing, paused, checkpoint_of(job, slot), SEARCH_CHECKPOINT_BYTES)) return IN_WEIGHING;
 
   int status = weighing.heaviest.found() ? STATUS_OK : STATUS_EMPTY;
   if (job.truncated && weighing.unsure(job)) status = STATUS_REDO;
   if (!asked) status = STATUS_MISSING;
   if (status != STATUS_OK) window.limit = -1;
-  window.shift = weighing.weight.exponent, window.scale = 1 / weighing.weight.multiplier;
+  window.shift = weighing.weight.exponent;
+  window.scale = 1 / weighing.weight.multiplier;
   window.heaviest = max(weighing.heaviest.position, 0);
   job.windows[slot] = window;
   if (job.order[slot] >= 0) job.status[job.order[slot]] = status;
   return HAS_WINDOW;
 }
 
-// Shared memory holds the histograms, and then the tile.
-KERNEL(find_windows) {
-  const int slot = thread_number(), progress = job->progress[slot];
-  if (progress >= HAS_WINDOW) return;
-  const Query query(*job, slot);
-  const bool asked = query.tail(QUERY_SKIP) == 0;
-  Tile tile(query, asked, shared_memory() + BINS * LANES / 2, job->search_allowance);
-  job->progress[slot] = find_window(*job, slot, progress, query, asked, tile);
+DEVICE void find_windows(const Job& job) {
+  const int slot = thread_number(), progress = job.progress[slot];
+  if (progress == IN_SELECTION || progress >= HAS_WINDOW) return;
+  const Query query(job, slot);
+  Tile tile(query, query.asked(), shared_memory(), job.search_budget);
+  job.progress[slot] = find_window(job, slot, progress == IN_WEIGHING, query, tile);
   tile.report();
 }
+
+KERNEL(NAME) { find_windows(specialised(job)); }

@@ -56,6 +56,12 @@ static thread_local CUcontext current;
 static int device_count() { return option("devices", 1); }
 static size_t device_memory() { return option("memory", 1 << 30); }
 
+// Another process holds every device that is in exclusive mode.
+static CUcomputemode compute_mode(CUdevice device) {
+  if (device < option("prohibited")) return CU_COMPUTEMODE_PROHIBITED;
+  return device < option("taken") ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT;
+}
+
 // injected reports whether the options make this use of `name` fail.
 static bool injected(const char* name) {
   static const std::string failing = text_option("fail");
@@ -87,20 +93,20 @@ static CUresult run_until(CUstream stream, const std::function<bool()>& enough) 
   return current->failure;
 }
 
-static void run(CUfunction function, const Job* job, unsigned blocks, size_t shared_bytes, CUstream stream) {
+static void run(CUfunction function, const Job& job, unsigned blocks, size_t shared_bytes, CUstream stream) {
   if (injected("kernel")) {
     current->failure = CUDA_ERROR_ILLEGAL_ADDRESS;
     return;
   }
-  const Counters* counters = job->counters;
+  const Counters* counters = job.counters;
   const unsigned long long before = counters->visited;
   run_kernel(function->kernel, job, blocks, shared_bytes);
   const double milliseconds =
-      (counters->visited - before) * option("visit_ms", 1e-6) * (job->scan ? 1 : option("index_slowdown", 1));
+      (counters->visited - before) * option("visit_ms", 1e-6) * (job.scan ? 1 : option("index_slowdown", 1));
   stream->clock += milliseconds;
   if (option("watchdog_ms") && milliseconds > option("watchdog_ms")) current->failure = CUDA_ERROR_LAUNCH_TIMEOUT;
   if (const double error = option("result_error"); function->fits && error && current->device == device_count() - 1) {
-    for (int q = 0; q < job->queries; q++) job->results[q] *= 1 + error;
+    for (int q = 0; q < job.queries; q++) job.results[q] *= 1 + error;
   }
 }
 
@@ -118,7 +124,8 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
   static const std::map<CUresult, const char*> texts = {
       {CUDA_ERROR_OUT_OF_MEMORY, "out of memory"},     {CUDA_ERROR_NO_DEVICE, "no device"},
       {CUDA_ERROR_ILLEGAL_ADDRESS, "illegal address"}, {CUDA_ERROR_LAUNCH_TIMEOUT, "launch timed out"},
-      {CUDA_ERROR_UNKNOWN, "injected fault"},
+      {CUDA_ERROR_UNKNOWN, "injected fault"},          {CUDA_ERROR_INVALID_PTX, "invalid PTX"},
+      {CUDA_ERROR_DEVICE_UNAVAILABLE, "device busy"},
   };
   *text = texts.count(error) ? texts.at(error) : nullptr;
   return *text ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
@@ -148,13 +155,14 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice) {
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice device) {
   ENTER;
   switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = option("capability", 9); break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = 0; break;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = option("multiprocessors", 1); break;
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT: *value = option("watchdog_ms") > 0; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE: *value = compute_mode(device); break;
     default: violation("attribute %d is not emulated", attribute);
   }
   return CUDA_SUCCESS;
@@ -162,6 +170,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   ENTER;
+  if (compute_mode(device) != CU_COMPUTEMODE_DEFAULT) return CUDA_ERROR_DEVICE_UNAVAILABLE;
   *context = &contexts.try_emplace(device, CUctx_st{device, CUDA_SUCCESS}).first->second;
   return CUDA_SUCCESS;
 }
@@ -174,7 +183,8 @@ CUresult cuCtxSetCurrent(CUcontext context) {
 
 CUresult cuMemGetInfo(size_t* free, size_t* total) {
   ENTER_CONTEXT;
-  *total = device_memory(), *free = *total - device_bytes_used(current->device);
+  *total = device_memory();
+  *free = *total - device_bytes_used(current->device);
   return CUDA_SUCCESS;
 }
 
@@ -274,8 +284,14 @@ CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned count, CUjit_option* options, void** values) {
   ENTER_CONTEXT;
+  if (const std::string log = text_option("compiler_error"); !log.empty()) {
+    std::map<CUjit_option, void*> given;
+    for (unsigned i = 0; i < count; i++) given[options[i]] = values[i];
+    snprintf(static_cast<char*>(given[CU_JIT_ERROR_LOG_BUFFER]), size_t(given[CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]), "%s\n", log.c_str());
+    return CUDA_ERROR_INVALID_PTX;
+  }
   *module = new CUmod_st{current, static_cast<const char*>(image)};
   return CUDA_SUCCESS;
 }
@@ -287,7 +303,7 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   static void* const self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
   const auto kernel = reinterpret_cast<Kernel>(dlsym(self, name));
   if (!kernel || owned(module)->text.find(".entry " + std::string(name) + "(") == std::string::npos) return CUDA_ERROR_NOT_FOUND;
-  *function = &(functions[{module, name}] = {current, kernel, strncmp(name, "fit_", 4) == 0});
+  *function = &(functions[{module, name}] = {current, kernel, strstr(name, "fit_") || strstr(name, "krige")});
   return CUDA_SUCCESS;
 }
 
@@ -296,8 +312,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   ENTER_CONTEXT;
   if (grid_x == 0 || grid_x >> 31 || shared_bytes > 48 << 10) return CUDA_ERROR_INVALID_VALUE;
   if (grid_y * grid_z != 1 || block_x != LANES || block_y * block_z != 1) violation("a block must be one warp, in a row of blocks");
-  const Job* job = *static_cast<const Job**>(arguments[0]);
-  require_device(current->device, job, sizeof *job);
+  const Job job = *static_cast<const Job*>(arguments[0]);
   owned(function);
   owned(stream)->work.push_back([=] { run(function, job, grid_x, shared_bytes, stream); });
   return CUDA_SUCCESS;

@@ -16,10 +16,10 @@ namespace emulator {
 std::string text_option(const std::string& name);
 double option(const std::string& name, double otherwise = 0);
 
-using Kernel = void (*)(const Job*);
+using Kernel = void (*)(Job);
 
 // run_kernel runs blocks of one warp, in shuffled order.
-void run_kernel(Kernel kernel, const Job* job, unsigned blocks, size_t shared_bytes);
+void run_kernel(Kernel kernel, const Job& job, unsigned blocks, size_t shared_bytes);
 
 // Device memory starts as NaN, has a guard page at its end, and cannot be read
 // or written except by its own device's copies and kernels.

@@ -37,7 +37,11 @@ void barrier(const char* site);
 #define ON_DEVICE(type) emulator::DevicePointer<type>
 #define __device__
 #define __global__ __attribute__((visibility("default")))
+#ifdef PLANE  // its functions differ from the other modules', and the linker must not merge them
+#define __forceinline__ inline __attribute__((abi_tag("plane")))
+#else
 #define __forceinline__ inline
+#endif
 #define __launch_bounds__(...)
 
 extern emulator::Index threadIdx, blockIdx, gridDim;
@@ -82,9 +86,18 @@ inline int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 inline int __clzll(unsigned long long bits) { return bits ? __builtin_clzll(bits) : 64; }
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 inline long long __double_as_longlong(double value) { return __builtin_bit_cast(long long, value); }
-inline double __dmul_rn(double a, double b) { return a * b; }
+inline unsigned __float2uint_rz(float value) { return value > 0 ? value < 0x1p32f ? unsigned(value) : ~0u : 0; }
+
+// The driver is built to fuse multiplications into additions, as the device's
+// compiler does. This product is hidden from that.
+inline double __dmul_rn(double a, double b) {
+  double product = a * b;
+  asm("" : "+x"(product));
+  return product;
+}
 
 extern "C" {
+float fminf(float, float) noexcept;
 double asin(double) noexcept, exp(double) noexcept, log(double) noexcept, sqrt(double) noexcept, fabs(double) noexcept;
 double fma(double, double, double) noexcept, fmin(double, double) noexcept, fmax(double, double) noexcept;
 }

@@ -11,7 +11,7 @@ static const char* fault;
 static bool planted(const char* name) { return strcmp(fault, name) == 0; }
 
 // Each lane hands its number to the next, through shared memory.
-extern "C" __global__ void rotate(const Job* job) {
+extern "C" __global__ void rotate(const Job job) {
   const int lane = threadIdx.x;
   double* shared = shared_memory();
   if (!planted("unwritten_shared") || lane > 0) shared[lane + planted("shared_overrun")] = lane;
@@ -19,7 +19,10 @@ extern "C" __global__ void rotate(const Job* job) {
   if (planted("divergent_vote") && lane % 2) __ballot_sync(~0u, true);
   if (planted("partial_mask")) __ballot_sync(1, true);
   if (planted("signed_overflow")) shared[0] = INT_MAX + lane;
-  if (!planted("unwritten_global") || lane != 1) job->results[lane] = shared[(lane + LANES - 1) % LANES];
+  // Fused, a third times three less one is the product's rounding error, which is not 0.
+  const double three = 3 + job.ridge, third = 1 / three;
+  if (planted("unfused") ? __dmul_rn(third, 3 + job.guard) - 1 == 0 : third * three - 1 == 0) return;
+  if (!planted("unwritten_global") || lane != 1) job.results[lane] = shared[(lane + LANES - 1) % LANES];
 }
 
 template <class T>
@@ -52,22 +55,20 @@ int main(int, char** arguments) {
   CUmodule module;
   CUfunction function;
   cuStreamCreate(&stream, 0);
-  cuModuleLoadData(&module, ".entry rotate(");
+  cuModuleLoadDataEx(&module, ".entry rotate(", 0, nullptr, nullptr);
   cuModuleGetFunction(&function, module, "rotate");
   if (planted("other_context")) enter(1);
 
   double* results = on_device<double>(BYTES - (planted("global_overrun") ? sizeof(double) : 0));
   double* received = planted("pageable_copy") ? pageable : pinned<double>(2 * BYTES);
-  Job *sent = pinned<Job>(sizeof(Job)), *job = on_device<Job>(sizeof(Job));
-  *sent = {};
-  sent->results = {planted("host_pointer") ? pageable : results};
-  sent->counters = {on_device<Counters>(sizeof(Counters))};
+  Job job = {};
+  job.results = {planted("host_pointer") ? pageable : results};
+  job.counters = {on_device<Counters>(sizeof(Counters))};
 
-  void* argument = planted("host_argument") ? &sent : &job;
-  cuMemcpyHtoDAsync(CUdeviceptr(job), sent, sizeof(Job), stream);
+  void* argument = &job;
   cuLaunchKernel(function, 1, 1, 1, LANES, 1, 1, BYTES, stream, &argument, nullptr);
   cuMemcpyDtoHAsync(received, CUdeviceptr(results), planted("long_copy") ? 2 * BYTES : BYTES, stream);
-  if (planted("early_free")) cuMemFree(CUdeviceptr(job));
+  if (planted("early_free")) cuMemFree(CUdeviceptr(results));
   if (!planted("no_wait")) cuStreamSynchronize(stream);
 
   int wrong = 0;

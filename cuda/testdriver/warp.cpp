@@ -72,7 +72,7 @@ void barrier(const char* site) {
 }
 
 static void run_lane() {
-  running(argument);
+  running(*argument);
   wait_at(nullptr);
 }
 
@@ -99,8 +99,8 @@ static void run_block() {
   } while (lanes[0].site);
 }
 
-void run_kernel(Kernel kernel, const Job* job, unsigned blocks, size_t shared_bytes) {
-  running = kernel, argument = job, gridDim.x = blocks;
+void run_kernel(Kernel kernel, const Job& job, unsigned blocks, size_t shared_bytes) {
+  running = kernel, argument = &job, gridDim.x = blocks;
   std::vector<unsigned> order(blocks);
   std::iota(order.begin(), order.end(), 0);
   std::shuffle(order.begin(), order.end(), shuffler);

@@ -20,11 +20,11 @@ class Selection {
     rank = 0, too_few = false;
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(limit, low, high, least, most, most_below, shift, top, within, rank, settled, too_few, in_pass);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(limit, low, high, least, most, most_below, shift, top, within, rank, settled, too_few, in_pass);
 #pragma unroll
-    for (int bin = 0; bin < BINS; bin++) keep(cell(bin));
+    for (int bin = 0; bin < BINS; bin++) archive(cell(bin));
   }
 
   DEVICE bool done() const { return settled; }

@@ -14,33 +14,23 @@ const (
 	// warpsToFill is the warps that a multiprocessor needs to hide its latency.
 	// With fewer, each goes no faster.
 	warpsToFill = 8
-	// leastAllowance lets a small window finish in one launch.
-	leastAllowance = 512
+	// leastBudget lets a small window finish in one launch.
+	leastBudget = 512
 )
 
 // searchOperations is a generous count for measuring and weighing one row.
-func (t *task) searchOperations() int {
+func (r *records) searchOperations() int {
 	const perRow, perColumn, perContext = 100, 4, 50
-	return perRow + perColumn*t.stride() + perContext*(len(t.lookups)+len(t.factors))
+	return perRow + perColumn*r.stride() + perContext*(len(r.lookups)+len(r.factors))
 }
 
-// fitOperations adds the row's terms, and its share of the matrix and vector.
-func (t *task) fitOperations() int { return t.searchOperations() + t.terms()*(t.terms()+5)/2 }
-
-func (t *task) fitsPerWarp() int {
-	if t.terms() > mostThreadTerms {
-		return 1
-	}
-	return lanes
-}
-
-// mostPerLaunch is the most queries that can all have the least allowance.
+// mostPerLaunch is the most queries that can all have the least budget, or all be solved.
 func (t *task) mostPerLaunch(g *gpu) int {
-	return g.Multiprocessors * max(launchOperations/(leastAllowance*t.fitOperations()), 1)
+	return g.Multiprocessors * max(launchOperations/max(leastBudget*t.rowOperations, t.solveOperations), 1)
 }
 
-// allowance is the rows and nodes that each query may take in one launch.
-func (c *chunk) allowance(rowOperations, queriesPerWarp int) C.int32_t {
+// budget is the rows and nodes that each query may take in one launch.
+func (c *chunk) budget(rowOperations, queriesPerWarp int) C.int32_t {
 	queries := max(ceilDiv(c.count(), c.device.gpu.Multiprocessors), warpsToFill*queriesPerWarp)
 	rows := launchOperations / (queries * rowOperations)
 	if c.LaunchRows > 0 {

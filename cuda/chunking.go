@@ -20,24 +20,29 @@ const (
 	chunkOperations = 2e9
 	largestChunk    = 1 << 20
 	fastestGrowth   = 4
+	// warpsToShare, for each multiprocessor, makes a launch's idle end a small part of it.
+	warpsToShare = 64
 	// indexedDimensions is the most for which the index is known to beat a scan.
 	indexedDimensions = 4
 )
 
-type paceKey struct {
+type chunkingKey struct {
 	device   *resident
 	smoother solver.Smoother
 	want     solver.Want
+	needs    needs
 	reach    int
 }
 
-// pace is what has been learnt about one kind of task on one device: how many
+// chunking is what has been learnt about one kind of task on one device: how many
 // queries to take at once, and whether to search the index or scan.
-type pace struct {
+type chunking struct {
 	mutex sync.Mutex
 	size  int // what time allows
 	least int // fewer would leave the device idle, and end no sooner
 	most  int // what memory and the length of a launch allow
+	// leastShare is the smallest piece worth cutting only to give other streams work.
+	leastShare int
 
 	rows      int
 	scan      bool
@@ -46,56 +51,56 @@ type pace struct {
 	seconds   [2]float64 // a query, by the index and by a scan; 0 until measured
 }
 
-func (t *task) paceOn(d *resident) *pace {
-	key := paceKey{d, t.smoother, t.want, t.reach}
-	known, ok := t.paces.Load(key)
+func (t *task) chunkingOn(d *resident) *chunking {
+	key := chunkingKey{d, t.smoother, t.want, t.needs, t.reach}
+	known, ok := t.chunkings.Load(key)
 	if !ok {
-		known, _ = t.paces.LoadOrStore(key, t.firstPace(d))
+		known, _ = t.chunkings.LoadOrStore(key, t.firstChunking(d))
 	}
-	return known.(*pace)
+	return known.(*chunking)
 }
 
-func (t *task) firstPace(d *resident) *pace {
-	const searchPasses = 8
-	dims, terms, planes := len(t.tree.dimensions), t.terms(), t.planes()
-	p := &pace{rows: t.Rows, least: d.gpu.Multiprocessors * t.fitsPerWarp(), comparing: dims > indexedDimensions}
+func (t *task) firstChunking(d *resident) *chunking {
+	const passes = 2
+	dims := len(t.tree.dimensions)
+	p := &chunking{rows: t.Rows, least: d.gpu.Multiprocessors * t.queriesPerWarp, comparing: dims > indexedDimensions}
+	p.leastShare = p.least * warpsToShare
 	if !d.gpu.Watchdog {
 		p.least *= warpsToFill
 	}
 	window := t.Rows
-	if k := t.smoother.Neighbors; k > 0 && !p.comparing {
-		window = min(k, t.Rows)
-	} else if k > 0 {
-		p.scan = t.Rows>>dims < k // the index would open nearly every leaf
+	if t.selected > 0 && !p.comparing {
+		window = t.selected
+	} else if t.selected > 0 {
+		p.scan = t.Rows>>dims < t.selected // the index would open nearly every leaf
 	}
-	operations := float64(window) * float64((searchPasses+planes)*(t.stride()+terms)+terms*terms)
-	p.size = int(chunkOperations / operations)
-	queryBytes := sizeOf[float64]()*(2*t.stride()+planes+2) + sizeOf[C.Window]() + t.checkpointBytes()
+	p.size = int(chunkOperations / (passes*float64(window)*float64(t.rowOperations) + float64(t.solveOperations)))
+	queryBytes := doubleBytes*(2*t.stride()+2) + sizeOf[C.Neighborhood]() + sizeOf[C.Window]() + t.checkpointBytes + t.resultBytes
 	p.most = min(max(d.chunkBytes/queryBytes, 1), t.mostPerLaunch(d.gpu), largestChunk)
 	return p
 }
 
 // next returns the size of a chunk, which need not pass a fair share of its
 // batch, and whether it should scan.
-func (p *pace) next(share int) (size int, scan bool) {
+func (p *chunking) next(share int) (size int, scan bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	scan = p.scan
 	if p.comparing && !p.tried && p.seconds[flag(p.scan)] > 0 {
 		p.tried, scan = true, !scan
 	}
-	return min(max(min(p.size, share), p.least), p.most), scan
+	return min(max(min(p.size, max(share, p.leastShare)), p.least), p.most), scan
 }
 
 // shrink lowers the size after a chunk did not fit.
-func (p *pace) shrink(count int) {
+func (p *chunking) shrink(count int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.most = min(p.most, max(count/2, 1))
 }
 
 // learn takes in a finished chunk.
-func (p *pace) learn(count int, scanned bool, visited int64, elapsed time.Duration) {
+func (p *chunking) learn(count int, scanned bool, visited int64, elapsed time.Duration) {
 	// An index that visits less than this share of the rows needs no rival.
 	const clearWin = 0.25
 	p.mutex.Lock()

@@ -1,30 +1,7 @@
-// The search for a query's k-th distance and its nearest row.
-#pragma once
-#include "select.cuh"
+// Finds each query's k-th distance and its nearest row, for any k and any data.
+#include "checkpoint.cuh"
+#include "selection.cuh"
 #include "tile.cuh"
-
-// Best is the row with the highest score so far; of equals, the first.
-struct Best {
-  double score = -infinity();
-  int position = -1;
-
-  DEVICE bool offer(const Job& job, double other, const double* record) {
-    if (other < score || (other == score && position_of(job, record) >= position)) return false;
-    score = other, position = position_of(job, record);
-    return true;
-  }
-  DEVICE bool found() const { return position >= 0; }
-};
-
-// guess_bound is usually a little above the k-th D², judging by the size of
-// the nearest node that holds about k rows.
-DEVICE double guess_bound(const Query& query) {
-  const Job& job = query.job;
-  const unsigned node = query.region().nearest_node(job, job.guess_depth);
-  const double* box = box_of(job, node);
-  const double guess = query.region().bound(job, node) + job.guess_share * squared_diagonal(job, box, box + dimensions(job));
-  return fmin(fmax(guess, 1 / LARGEST), LARGEST);  // Selection would take 0 on trust
-}
 
 // Probe finds a sure bound, from the first k rows that a search meets. If there
 // are not enough, the bound is the largest finite D².
@@ -85,12 +62,12 @@ class Neighbors {
     return true;
   }
 
-  template <class Keep>
-  DEVICE void keep(Keep& keep) {
-    keep(kth, nearest.score, nearest.position, unknown, guessing, selecting);
-    keep(probe.limit, probe.bound, probe.furthest, probe.found, probe.probing, probe.enough);
-    selection.keep(keep);
-    tile.keep(keep);
+  template <class Archive>
+  DEVICE void serialise(Archive& archive) {
+    archive(kth, nearest.score, nearest.position, unknown, guessing, selecting);
+    archive(probe.limit, probe.bound, probe.furthest, probe.found, probe.probing, probe.enough);
+    selection.serialise(archive);
+    tile.serialise(archive);
   }
 
  private:
@@ -114,3 +91,18 @@ class Neighbors {
     return true;
   }
 };
+
+// Shared memory holds the histograms, and then the tile.
+DEVICE void select_neighbors(const Job& job) {
+  const int slot = thread_number(), progress = job.progress[slot];
+  if (progress >= SELECTED) return;  // a tile's slots make progress together
+  const Query query(job, slot);
+  Tile tile(query, query.asked(), shared_memory() + BINS * LANES / 2, job.search_budget);
+  Neighbors neighbors(query, tile, query.asked(), reinterpret_cast<unsigned*>(shared_memory()) + lane());
+  const bool finished = advance(job, neighbors, progress == IN_SELECTION, checkpoint_of(job, slot), SEARCH_CHECKPOINT_BYTES);
+  job.neighborhoods[slot] = {neighbors.kth, -neighbors.nearest.score, neighbors.nearest.position};
+  job.progress[slot] = finished ? SELECTED : IN_SELECTION;
+  tile.report();
+}
+
+KERNEL(NAME) { select_neighbors(specialised(job)); }
