@@ -1,6 +1,6 @@
-"""The grid benchmark in CuPy or PyTorch: an indexed search, then batched Gram and Cholesky.
+"""The grid benchmarks in CuPy or PyTorch: an indexed search, then batched Cholesky in float64.
 
-The points and cells are those of BenchmarkGrid, so the means of the first band must agree.
+The points and cells are those of BenchmarkGrid and BenchmarkKriging, so the means of the first block must agree.
 `numpy` and `torch-cpu` run the same code without a GPU, to test it.
 """
 
@@ -18,11 +18,11 @@ import numpy as np
 Array = Any  # of whichever library is in use
 Search = Callable[[Array], tuple[Array, Array]]  # queries to distances and rows, nearest first
 
-NEIGHBORS = 64
 GUARD = 3.0
-BAND_ROWS = 32
+KRIGING_SCALE = 0.01
+NUGGET = 0.1
+LARGEST_BLOCK = 1024
 LARGEST_BATCH = 1 << 18
-BYTES_PER_QUERY = 32 << 10  # at the peak of the search over cells
 CANNOT_RUN = 77  # the exit status that run.sh does not count as a failure
 
 
@@ -33,17 +33,18 @@ class Library:
     xp: Any
     upload: Callable[[Array], Array]
     wait: Callable[[], None]
-    index: Callable[[Array], Search]
+    index: Callable[[Array, int], Search]
     free_bytes: Callable[[], int] = lambda: sys.maxsize
 
 
 class CellIndex:
     """An exact search over a uniform grid of cells, since PyTorch has no k-d tree."""
 
-    def __init__(self, torch: Any, points: Array) -> None:
+    def __init__(self, torch: Any, points: Array, neighbors: int) -> None:
         self.torch = torch
+        self.neighbors = neighbors
         # Two cells are about 1.35 windows' radii, which is enough away from the edges.
-        self.side = max(1, int(math.sqrt(math.pi * len(points) / NEIGHBORS) / 0.675))
+        self.side = max(1, int(math.sqrt(math.pi * len(points) / neighbors) / 0.675))
         cells = self.cell(points)
         numbers, self.order = torch.sort(cells[:, 1] * self.side + cells[:, 0])
         self.points = points[self.order]
@@ -60,11 +61,11 @@ class CellIndex:
         lines = lines.clamp(0, self.side - 1) * self.side
         first = self.starts[lines + (cells[:, :1] - reach).clamp(min=0)]
         counts = (self.starts[lines + (cells[:, :1] + reach + 1).clamp(max=self.side)] - first) * inside
-        steps = torch.arange(max(int(counts.max()), math.ceil(NEIGHBORS / (2 * reach + 1))), device=queries.device)
+        steps = torch.arange(max(int(counts.max()), math.ceil(self.neighbors / (2 * reach + 1))), device=queries.device)
         rows = (first[:, :, None] + steps).clamp(max=len(self.points) - 1).flatten(1)
         squared = (self.points[rows] - queries[:, None]).square().sum(2)
         squared.masked_fill_((steps >= counts[:, :, None]).flatten(1), math.inf)
-        squared, nearest = squared.topk(NEIGHBORS, largest=False)
+        squared, nearest = squared.topk(self.neighbors, largest=False)
         distances, rows = squared.sqrt(), self.order[rows.gather(1, nearest)]
         unsure = distances[:, -1] > reach / self.side
         if reach < self.side and unsure.any():
@@ -72,10 +73,10 @@ class CellIndex:
         return distances, rows
 
 
-def tree_index(module: str) -> Callable[[Array], Search]:
-    def build(points: Array) -> Search:
+def tree_index(module: str) -> Callable[[Array, int], Search]:
+    def build(points: Array, neighbors: int) -> Search:
         tree = importlib.import_module(module).KDTree(points)
-        return lambda queries: tree.query(queries, k=NEIGHBORS)
+        return lambda queries: tree.query(queries, k=neighbors)
 
     return build
 
@@ -100,7 +101,7 @@ def load_torch(device: str) -> Library:
         torch,
         lambda values: torch.as_tensor(values, device=device),
         getattr(torch, device).synchronize,
-        lambda points: CellIndex(torch, points),
+        lambda points, neighbors: CellIndex(torch, points, neighbors),
     )
     if device == "cuda":
         if not torch.cuda.is_available():
@@ -135,6 +136,36 @@ def fit(xp: Any, offsets: Array, distances: Array, targets: Array) -> Array:
     return side[0] + shrink * sum(z * s for z, s in zip(unit[1:], side[1:], strict=True))
 
 
+def matern(xp: Any, distances: Array) -> Array:
+    x = distances * (math.sqrt(3) / KRIGING_SCALE)
+    return (1 + x) * xp.exp(-x)
+
+
+def krige(xp: Any, offsets: Array, distances: Array, targets: Array) -> Array:
+    """Return tapered simple kriging from each query's neighbours, of which the last only marks the edge."""
+    edge, inside = distances[:, -1:], distances[:, :-1]
+    a, b = offsets[:, :-1, 0], offsets[:, :-1, 1]
+    matrix = matern(xp, xp.hypot(a[:, :, None] - a[:, None], b[:, :, None] - b[:, None]))
+    u = ((inside**2 - inside[:, :1] ** 2) / (edge**2 - inside[:, :1] ** 2)) ** 3
+    diagonal = list(range(inside.shape[1]))
+    matrix[:, diagonal, diagonal] += NUGGET + (NUGGET + 1 - matern(xp, edge)) * (u / (1 - u)) ** 2
+    sides = xp.stack([matern(xp, inside), targets[:, :-1]], 2)
+    if not hasattr(xp.linalg, "solve_triangular"):  # only PyTorch has it, for a batch
+        return (xp.linalg.solve(matrix, sides[:, :, :1])[:, :, 0] * sides[:, :, 1]).sum(1)
+    solved = xp.linalg.solve_triangular(xp.linalg.cholesky(matrix), sides, upper=False)
+    return (solved[:, :, 0] * solved[:, :, 1]).sum(1)
+
+
+@dataclass
+class Method:
+    solve: Callable[[Any, Array, Array, Array], Array]
+    neighbors: int
+    bytes_per_query: int  # at the peak
+
+
+METHODS = {"Grid": Method(fit, 64, 32 << 10), "Kriging": Method(krige, 48 + 1, 256 << 10)}
+
+
 def observations(count: int) -> tuple[Array, Array]:
     z = np.arange(1, 3 * count + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -143,42 +174,46 @@ def observations(count: int) -> tuple[Array, Array]:
     return np.stack([x, y], 1), np.sin(6 * x) * np.cos(4 * y) + noise
 
 
-def run(library: Library, count: int, side: int, seconds: float) -> str:
+def run(library: Library, method: Method, count: int, side: int, seconds: float) -> str:
     xp = library.xp
     points, targets = map(library.upload, observations(count))
-    search = library.index(points)
+    search = library.index(points, method.neighbors)
     centres = library.upload((np.arange(side) + 0.5) / side)
-    cells = library.upload(np.arange(side * BAND_ROWS))
-    size = min(LARGEST_BATCH, library.free_bytes() // BYTES_PER_QUERY)
+    width = min(side, LARGEST_BLOCK)
+    across = side // width
+    cells = library.upload(np.arange(width * width))
+    size = min(LARGEST_BATCH, library.free_bytes() // method.bytes_per_query)
 
-    def band(number: int) -> Array:
-        lines = (side // 2 + number * BAND_ROWS + cells // side) % side
-        queries = xp.stack([centres[cells % side], centres[lines]], 1)
+    def block(number: int) -> Array:
+        columns = number % across * width + cells % width
+        lines = number // across % across * width + cells // width
+        queries = xp.stack([centres[columns], centres[lines]], 1)
         values = []
         for first in range(0, len(queries), size):
             batch = queries[first : first + size]
             distances, rows = search(batch)
-            values.append(fit(xp, points[rows] - batch[:, None], distances, targets[rows]))
+            values.append(method.solve(xp, points[rows] - batch[:, None], distances, targets[rows]))
         library.wait()
         return xp.concatenate(values)
 
-    mean = float(band(0).mean())  # this also compiles the library's kernels
-    bands, began = 0, time.perf_counter()
-    while bands == 0 or time.perf_counter() - began < seconds:
-        bands += 1
-        band(bands)
-    rate = bands * len(cells) / (time.perf_counter() - began) / 1e6
-    return f"first band: its mean is {mean:.9f}\n{rate:.3f} Mcells/s, with results left on the device"
+    mean = float(block(0).mean())  # this also compiles the library's kernels
+    blocks, began = 0, time.perf_counter()
+    while blocks == 0 or time.perf_counter() - began < seconds:
+        blocks += 1
+        block(blocks)
+    rate = blocks * len(cells) / (time.perf_counter() - began) / 1e6
+    return f"first block: its mean is {mean:.9f}\n{rate:.3f} Mcells/s, with results left on the device"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", choices=["cupy", "torch", "numpy", "torch-cpu"])
+    parser.add_argument("method", choices=METHODS)
     parser.add_argument("--points", type=int, required=True)
     parser.add_argument("--side", type=int, required=True)
     parser.add_argument("--seconds", type=float, required=True)
     arguments = parser.parse_args()
-    print(run(load(arguments.library), arguments.points, arguments.side, arguments.seconds))
+    print(run(load(arguments.library), METHODS[arguments.method], arguments.points, arguments.side, arguments.seconds))
 
 
 if __name__ == "__main__":

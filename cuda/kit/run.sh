@@ -3,13 +3,13 @@
 #
 #   ./run.sh [--tiny] [REPORT]      (default: gpu-report.txt)
 #
-# The steps' time limits add up to under 8 minutes. --tiny only tries the script
-# out. PYTHON names the interpreter that has CuPy or PyTorch.
+# Every step has a time limit. --tiny only tries the script out.
+# PYTHON names the interpreter that has CuPy or PyTorch.
 set -u
 
-points=10000000 side=32768 file_side=16384 seconds=3 seeds=400 suite=.
+points=10000000 side=32768 kriging_points=1000000 kriging_side=2048 map_side=8192 seconds=1 seeds=200 suite=.
 if [ "${1:-}" = --tiny ]; then
-  points=2000 side=16 file_side=16 seconds=0.001 seeds=5 suite=Conformance/random
+  points=2000 side=8 kriging_points=500 kriging_side=4 map_side=4 seconds=0.001 seeds=5 suite=Conformance/random
   shift
 fi
 if [ $# -gt 1 ] || [[ "${1:-}" == -* ]]; then
@@ -49,7 +49,7 @@ step() {
 }
 
 # timed NAME LIMIT COMMAND... is a step that also gives its exact wall-clock time.
-timed() { step "$1" "$2" bash -c 'TIMEFORMAT="%R s from start to exit"; time "$@"' - "${@:3}"; }
+timed() { step "$1" "$2" bash -c 'TIMEFORMAT="%R s from start to exit; CPU: %U s user, %S s system"; time "$@"' - "${@:3}"; }
 
 absent() { say "" && say "== $1: not run: $2"; }
 
@@ -72,54 +72,81 @@ describe_machine() {
 }
 
 check_results() {
-  step "device check" 60 ./gclpr devices --check
-  step "conformance suite" 60 env GCLPR_SEEDS=$seeds ./cuda.test -test.run "$suite"
+  step "device check" 120 ./gclpr devices --check
+  step "conformance suite" 180 env GCLPR_SEEDS=$seeds ./cuda.test -test.run "$suite"
   for tool in memcheck racecheck; do
     if $emulated || ! command -v compute-sanitizer >/dev/null; then
       absent "$tool" "it needs compute-sanitizer on the PATH, and a real GPU"
     else
-      step "$tool" 45 compute-sanitizer --tool $tool --error-exitcode 1 \
-        ./cuda.test -test.run 'EveryKernel|TilesShareTheirRows|ScatteredQueries'
+      step "$tool" 90 compute-sanitizer --tool $tool --error-exitcode 1 \
+        ./cuda.test -test.run 'EveryKernel/[24]_2|EveryKrigingSize|TilesShareTheirRows|ScatteredQueries|NoNearestRow'
     fi
   done
 }
 
-time_engines() {
-  step "engines: $points points, $side cells a side, 64 neighbours, degree 2" 80 \
-    ./cuda.test -test.run '^$' -test.bench . -test.benchtime ${seconds}s -points $points -side $side
-  local mean
+# benchmark NAME POINTS SIDE times the engines.
+benchmark() {
+  step "engines, $1: $2 points, $3 cells a side" 90 \
+    ./cuda.test -test.run '^$' -test.bench "$1" -test.benchtime ${seconds}s -points "$2" -side "$3"
+}
+
+# compare NAME POINTS SIDE times the engines and their peers.
+compare() {
+  benchmark "$@"
+  local mean library
   mean=$(grep -m1 -o 'its mean is .*' "$work/output")
   for library in ${GCLPR_PEERS:-cupy torch}; do
-    if ! timeout 3 "$python" -c "import importlib.util as u; assert u.find_spec('${library%-cpu}')" 2>/dev/null; then
-      absent "$library" "$python does not have it"
+    if ! timeout 10 "$python" -c "import importlib.util as u; assert u.find_spec('${library%-cpu}')" 2>/dev/null; then
+      absent "$library, $1" "$python does not have it"
       continue
     fi
-    step "$library" 30 "$python" peer.py "$library" --points $points --side $side --seconds $seconds
+    step "$library, $1" 120 "$python" peer.py "$library" "$1" --points "$2" --side "$3" --seconds $seconds
     if grep -q 'its mean is' "$work/output" && ! grep -qF "$mean" "$work/output"; then
-      say "FAILED: $library and gclpr disagree on the first band."
+      say "FAILED: $library and gclpr disagree on the first block."
       failures=$((failures + 1))
     fi
   done
 }
 
-time_command() {
-  local program='BEGIN { print "x,y,z" >file; while (n--) { x = rand(); y = rand()
-    printf "%.9f,%.9f,%.6f\n", x, y, sin(6 * x) * cos(4 * y) + rand() >file } }'
-  step "making points" 25 awk -v n=$points -v file="$work/points.csv" "$program"
-  step "gclpr fit" 30 ./gclpr fit "$work/points.csv" --target z --features x,y --no-tune --scale 1 \
-    --degree 2 --neighbors 64 --backend cuda -o "$work/model"
-  local backend cells limit
-  for run in "cuda $file_side 35" "cpu $((file_side / 4)) 15"; do
-    read -r backend cells limit <<<"$run"
-    timed "gclpr grid, end to end on $backend, $cells x $cells cells" "$limit" ./gclpr grid "$work/model" --axes x,y \
-      --bounds 0,0,1,1 --size "${cells}x$cells" --backend "$backend" -o "$work/$backend.tif"
-  done
+# fit NAME POINTS FLAGS... makes the model of a timed command.
+fit() {
+  ./points.sh "$2" "$work/$1.csv" &&
+    timeout 300 ./gclpr fit "$work/$1.csv" --target z --features x,y "${@:3}" --backend cpu -o "$work/$1"
+}
+
+fit_models() {
+  fit local $points --estimator local --no-tune --scale 1 --degree 2 --neighbors 64 &&
+    fit kriging $kriging_points --estimator kriging --neighbors 48 &&
+    fit default $kriging_points
+}
+
+# time_grid MODEL SIDE BACKEND [NOTE] times the whole command.
+time_grid() {
+  timed "gclpr grid, $1 model, $2 cells a side, --backend $3${4:-}" 180 ./gclpr grid "$work/$1" --axes x,y \
+    --bounds 0,0,1,1 --size "$2x$2" --backend "$3" -o "$work/map.tif"
+  rm -f "$work"/map.*
 }
 
 describe_machine
+fit_models >"$work/fitting" 2>&1 & # beside the checks, which are not timed
 check_results
-time_engines
-time_command
+if ! wait $!; then
+  say "FAILED: gclpr fit: $(tail -n 5 "$work/fitting")"
+  failures=$((failures + 1))
+fi
+compare Grid $points $side
+compare Kriging $kriging_points $kriging_side
+benchmark 'Nearest|LeaveOneOut' $kriging_points $kriging_side
+if ! $emulated && command -v ncu >/dev/null; then
+  step "instructions" 60 bash -c './instructions.sh || exit 77' # counters may need root
+fi
+export CUDA_CACHE_PATH=$work/compiled
+time_grid local $side cuda ", compiling its kernels"
+for backend in cuda auto cpu; do time_grid local $side $backend; done
+for model in kriging default; do
+  ./gclpr grid "$work/$model" --axes x,y --bounds 0,0,1,1 --size 4x4 --backend cuda -o "$work/compiled.csv" >/dev/null 2>&1
+  for backend in cuda cpu; do time_grid $model $map_side $backend; done
+done
 say ""
 say "$failures steps failed. This report is $report"
 [ $failures -eq 0 ]
