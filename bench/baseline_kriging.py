@@ -1,6 +1,6 @@
 """The kriging baseline: pykdtree's exact search, then a parallel numba Cholesky for each query.
 
-It computes gclpr's simple kriging about the targets' mean, for rows that have no weights and no ties.
+It computes gclpr's simple kriging about a given mean, for rows that have no weights and no ties.
 """
 
 import math
@@ -75,10 +75,12 @@ def kriger(features: int, k: int, settings: Kriging, tapered: bool) -> Kriger:
 class KrigingBaseline:
     """A tree on two or more features. Without the taper, the window is a hard one of k rows, as gstat's is."""
 
-    def __init__(self, features: Array, target: Array, k: int, settings: Kriging, tapered: bool = True) -> None:
+    def __init__(
+        self, features: Array, target: Array, mean: float, k: int, settings: Kriging, tapered: bool = True
+    ) -> None:
         order = z_order(features)
         self.tree = KDTree(features.take(order, axis=0), leafsize=LEAF_VALUES // features.shape[1])
-        self.mean = float(target.mean())
+        self.mean = mean
         self.rows = np.column_stack([features, target - self.mean]).take(order, axis=0)
         self.krige = kriger(features.shape[1], k, settings, tapered)
         self.k = k

@@ -1,11 +1,11 @@
-# Usage: Rscript gstat.R FOLDER NEIGHBORS SCALE NUGGET_SHARE CORES
+# Usage: Rscript gstat.R FOLDER NEIGHBORS SCALE NUGGET_SHARE MEAN CORES
 # Simple kriging about the mean, with an exponential correlation. FOLDER is as for
 # peers.R, but "answers" starts with two times: the index's, then the queries'.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- arguments[1]
 share <- as.double(arguments[4])
-cores <- as.integer(arguments[5])
+cores <- as.integer(arguments[6])
 
 read_frame <- function(name, columns) {
   path <- file.path(folder, name)
@@ -19,7 +19,7 @@ sp::coordinates(queries) <- ~ a + b
 model <- gstat::vgm(psill = 1 - share, "Exp", range = as.double(arguments[3]), nugget = share)
 
 krige <- function(rows) {
-  gstat::krige(y ~ 1, data, queries[rows, ], model, beta = mean(data$y), nmax = as.integer(arguments[2]),
+  gstat::krige(y ~ 1, data, queries[rows, ], model, beta = as.double(arguments[5]), nmax = as.integer(arguments[2]),
     debug.level = 0)$var1.pred
 }
 in_parallel <- function(shares) {

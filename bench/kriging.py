@@ -24,8 +24,8 @@ class AgainstHardWindow(AgainstPeer):
 
     def __call__(self, settings: Settings) -> Record:
         self.peer.name()  # skips the row at once if the peer is not installed
-        w = self.workload(Size(settings.scale, settings.scale))
-        fitted = Fitted(w, settings.scratch)
+        fitted = Fitted(self.workload(Size(settings.scale, settings.scale)), settings.scratch)
+        w = fitted.workload
         sample = runs_of(w.count, scaled(self.sample or w.count, math.sqrt(settings.scale), 16))
         picks = pick(sample, REFERENCE_PICKS)
         ours, theirs = alternate(
@@ -68,7 +68,7 @@ BENCHMARKS: dict[str, Callable[[Settings], Record]] = {
         whole_command=True,
         peer=peers.GSTAT,
         least_ratio=40,
-        sample=65_536,
+        sample=32_768,
         most_bytes=MOST_BYTES,
     ),
     "kriging-peak": peak,

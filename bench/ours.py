@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,15 @@ class Fitted:
         flags = [flag.format(edges=edges) for flag in workload.fit_flags()]
         data = write_table(workload.data, self.folder / "data")
         self.fit: Finished = gclpr("fit", data, *flags, "-o", self.model)
+        if workload.kriging:
+            self.workload = replace(workload, mean=self.far_away())
+
+    def far_away(self) -> float:
+        """Returns the prediction far from the data, which is kriging's fitted mean."""
+        queries = write_csv({name: np.array([1e3]) for name in self.workload.features}, self.folder / "far")
+        values = probe(np.arange(1), model=self.model, backend="cpu", queries=queries).values
+        assert values is not None
+        return float(values[0, 0])
 
     def library(self, picks: Array, tags: str = "", cores: int = CORES) -> Run:
         """Times Model.Open and the predictions."""

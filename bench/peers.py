@@ -95,7 +95,7 @@ def run_mgwr(w: Workload, sample: Array, _: Path) -> Run:
 
 def run_kriging(w: Workload, sample: Array, _: Path, tapered: bool = True) -> Run:
     assert w.kriging
-    make = partial(KrigingBaseline, w.matrix(w.data), w.data["y"], w.neighbors, w.kriging, tapered)
+    make = partial(KrigingBaseline, w.matrix(w.data), w.data["y"], w.mean, w.neighbors, w.kriging, tapered)
     build, baseline = timed(make)
     queries = w.matrix(w.at(sample))
     baseline.predict(queries[:WARM_UP])  # compiles
@@ -116,7 +116,8 @@ def run_r(method: str, w: Workload, sample: Array, scratch: Path) -> Run:
 
 def run_gstat(w: Workload, sample: Array, scratch: Path) -> Run:
     assert w.kriging
-    answers = r_script("gstat.R", w, sample, scratch, scratch, w.neighbors, w.kriging.scale, w.kriging.nugget_share)
+    settings = w.neighbors, w.kriging.scale, w.kriging.nugget_share, w.mean
+    answers = r_script("gstat.R", w, sample, scratch, scratch, *settings)
     return for_all(w, float(answers[1]), answers[2:], build=float(answers[0]))
 
 

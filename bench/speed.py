@@ -65,8 +65,8 @@ class AgainstPeer(Timing):
 
     def __call__(self, settings: Settings) -> Record:
         self.peer.name()  # skips the row at once if the peer is not installed
-        w = self.workload(Size(settings.scale, settings.scale))
-        fitted = Fitted(w, settings.scratch)
+        fitted = Fitted(self.workload(Size(settings.scale, settings.scale)), settings.scratch)
+        w = fitted.workload
         wanted = scaled(self.sample, math.sqrt(settings.scale), 16) if self.sample else w.count
         sample = self.peer.order(w)[runs_of(w.count, wanted)]
         picks = pick(sample, PEER_PICKS)

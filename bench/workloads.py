@@ -57,6 +57,8 @@ class Workload:
     edges: Columns = field(default_factory=dict)
     # With this, the degree, kernel and flags do not count.
     kriging: Kriging | None = None
+    # This is what kriging returns to, far from the data.
+    mean: float = 0
 
     @property
     def rows(self) -> int:
@@ -138,7 +140,7 @@ def smooth_field(size: Size) -> Workload:
 def rough_field(size: Size) -> Workload:
     """The settings are for the baseline alone, and were chosen for its error at full size."""
     w = observed(grid(size), terrain, 0.002)
-    return replace(w, neighbors=KRIGING_NEIGHBORS, kriging=Kriging("matern32", 0.05, 4e-6))
+    return replace(w, neighbors=KRIGING_NEIGHBORS, kriging=Kriging("matern32", 0.05, 4e-6), mean=w.data["y"].mean())
 
 
 def clusters(size: Size) -> Workload:
