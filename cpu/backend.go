@@ -149,7 +149,7 @@ func (e *engine) run(ctx context.Context, queries *solver.Queries, jobs ...*job)
 // each does tasks 0 to count − 1 on the workers that are or become idle.
 func (e *engine) each(ctx context.Context, count int, do func(w *worker, task int)) error {
 	var next atomic.Int64
-	var group sync.WaitGroup
+	var group parallel.Group
 	waiting, allTaken := context.WithCancel(ctx)
 	defer allTaken()
 	for range min(count, cap(e.idle)) {
@@ -174,7 +174,7 @@ func (e *engine) each(ctx context.Context, count int, do func(w *worker, task in
 func inParts(threads, size int, do func(from, to int)) {
 	const smallestPart = 2048
 	parts := max(1, min(threads, size/smallestPart))
-	var group sync.WaitGroup
+	var group parallel.Group
 	for part := 1; part < parts; part++ {
 		group.Go(func() { do(part*size/parts, (part+1)*size/parts) })
 	}

@@ -3,7 +3,8 @@ package cpu
 import (
 	"math"
 	"math/bits"
-	"sync"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 const (
@@ -167,7 +168,7 @@ func (b *builder) divide(from, to, threads int) {
 		return
 	}
 	left := (threads*(mid-from) + len(keys)/2) / len(keys)
-	var group sync.WaitGroup
+	var group parallel.Group
 	group.Go(func() { b.divide(from, mid, max(1, left)) })
 	b.divide(mid, to, max(1, threads-left))
 	group.Wait()

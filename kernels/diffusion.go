@@ -2,12 +2,13 @@ package kernels
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
+
+	"github.com/gclpr/gclpr/internal/parallel"
 )
 
 const (
@@ -42,17 +43,8 @@ func newDiffusion(edges *network, time float64, rest restDistance) (Lookup, erro
 	}
 	series := decaySeries(decay, int(terms))
 	d := diffusion{make([][]float64, edges.nodes()), rest}
-	var workers sync.WaitGroup
-	stride := runtime.GOMAXPROCS(0)
-	for first := range stride {
-		workers.Go(func() {
-			for node := first; node < len(d.heat); node += stride {
-				d.heat[node] = l.applySeries(series, node)
-			}
-		})
-	}
-	workers.Wait()
-	return d, nil
+	err := parallel.Each(context.Background(), 0, len(d.heat), func(node int) { d.heat[node] = l.applySeries(series, node) })
+	return d, err
 }
 
 func (d diffusion) Codes() int { return len(d.heat) }
