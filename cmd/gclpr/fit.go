@@ -75,7 +75,7 @@ its errors on held-out rows: next to the data, and at a map's gaps.
 		if atomicfile.IsStandardStream(output) {
 			out = cmd.ErrOrStderr() // keep the text out of the model
 		}
-		return a.print(out, asJSON, result, printout.Fit(spec, result.Summary, shell.Line(result.Flags...)))
+		return a.print(out, asJSON, result, printout.Fit(model.Spec(), result.Summary, shell.Line(result.Flags...)))
 	}
 	return cmd
 }

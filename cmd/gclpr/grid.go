@@ -204,9 +204,9 @@ func parseFixed(settings []string, spec gclpr.Spec) (gclpr.Table, error) {
 		if strings.TrimSpace(text) == "" {
 			return nil, usagef("--set %s: write COL=VALUE", setting)
 		}
-		input, found := grid.FindInput(append(spec.Inputs(), spec.OptionalInputs()...), name)
+		input, found := grid.FindInput(grid.Givable(spec), name)
 		if !found {
-			return nil, grid.UnknownInput("--set", name, spec.Inputs())
+			return nil, grid.UnknownInput("--set", name, grid.Givable(spec))
 		}
 		if _, repeated := fixed[input.Name]; repeated {
 			return nil, usagef("--set gives %s twice: keep one", input.Name)

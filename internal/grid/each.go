@@ -47,7 +47,7 @@ func (j *Job) layers() ([]layer, error) {
 		return []layer{{fixed: j.Fixed}}, nil
 	}
 	spec := j.Model.Spec()
-	input, _ := FindInput(spec.Inputs(), j.Each.Column)
+	input, _ := FindInput(Givable(spec), j.Each.Column)
 	values, err := eachValues(j.Each.Values, input, j.Model.Column(input.Name), spec)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ package grid
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/gclpr/gclpr"
@@ -47,6 +48,9 @@ func (j *Job) notice(format string, args ...any) {
 	}
 }
 
+// Givable lists the columns that a job may give: those that the model needs, and then its case weight and exposure.
+func Givable(spec gclpr.Spec) []gclpr.Input { return append(spec.Inputs(), spec.OptionalInputs()...) }
+
 // FindInput returns the one input that a name matches, as a table's columns match.
 func FindInput(inputs []gclpr.Input, name string) (gclpr.Input, bool) {
 	matches := cell.MatchName(inputNames(inputs), strings.TrimSpace(name))
@@ -78,7 +82,7 @@ func (j *Job) checkInputs(spec gclpr.Spec) (err error) {
 			return err
 		}
 	}
-	inputs := spec.Inputs()
+	inputs := Givable(spec)
 	sources := map[string][]string{}
 	if j.Each.Column != "" {
 		input, found := FindInput(inputs, j.Each.Column)
@@ -89,7 +93,7 @@ func (j *Job) checkInputs(spec gclpr.Spec) (err error) {
 		sources[input.Name] = []string{"--each"}
 	}
 	for _, axis := range []*string{&j.X, &j.Y} {
-		input, found := FindInput(inputs, *axis)
+		input, found := FindInput(spec.Inputs(), *axis)
 		switch {
 		case found && input.Label:
 			return callErrorf("--axes: the model reads %s as labels, so it cannot be an axis", input.Name)
@@ -97,7 +101,7 @@ func (j *Job) checkInputs(spec gclpr.Spec) (err error) {
 			*axis = input.Name
 			sources[input.Name] = append(sources[input.Name], "--axes")
 		case len(j.Rasters) == 0:
-			return UnknownInput("--axes", *axis, inputs)
+			return UnknownInput("--axes", *axis, spec.Inputs())
 		}
 	}
 	for name := range j.Fixed {
@@ -115,7 +119,7 @@ func (j *Job) checkInputs(spec gclpr.Spec) (err error) {
 		switch from := sources[input.Name]; {
 		case len(from) > 1:
 			return callErrorf("%s is given by both %s and %s: keep one", input.Name, from[0], from[1])
-		case len(from) == 0:
+		case len(from) == 0 && slices.Contains(spec.Inputs(), input):
 			lacking = append(lacking, input.Name)
 		}
 	}

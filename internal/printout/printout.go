@@ -16,21 +16,44 @@ import (
 // mostRows bounds a printed table; the JSON forms have every row.
 const mostRows = 20
 
+// scoreColumn is a figure of a cross-validation. An optional one is left out where it does not apply.
+type scoreColumn struct {
+	name     string
+	optional bool
+	of       func(gclpr.FoldScores) gclpr.Figure
+}
+
+var scoreColumns = []scoreColumn{
+	{"rmse", false, func(s gclpr.FoldScores) gclpr.Figure { return s.RMSE }},
+	{"mae", false, func(s gclpr.FoldScores) gclpr.Figure { return s.MAE }},
+	{"r2", false, func(s gclpr.FoldScores) gclpr.Figure { return s.R2 }},
+	{"coverage", false, func(s gclpr.FoldScores) gclpr.Figure { return s.Coverage }},
+	{"transformed rmse", true, func(s gclpr.FoldScores) gclpr.Figure { return s.TransformedRMSE }},
+	{"deviance", true, func(s gclpr.FoldScores) gclpr.Figure { return s.Deviance }},
+	{"auc", true, func(s gclpr.FoldScores) gclpr.Figure { return s.AUC }},
+}
+
 // Scores describes a cross-validation.
 func Scores(scores *gclpr.Scores, level float64) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "Cross-validated by %s%s:\n", console.OneLine(scores.Scheme), leftOut(", leaving out ", scores.LeftOut))
+	var columns []scoreColumn
+	for _, c := range scoreColumns {
+		if value := float64(c.of(scores.FoldScores)); !c.optional || value != 0 && !math.IsNaN(value) {
+			columns = append(columns, c)
+		}
+	}
 	header := func(first string) [][]string {
-		names := []string{first, "scored", "unpredicted", "rmse", "mae", "r2", "coverage"}
-		if scores.TransformedRMSE != 0 {
-			names = append(names, "transformed rmse")
+		names := []string{first, "scored", "unpredicted"}
+		for _, c := range columns {
+			names = append(names, c.name)
 		}
 		return [][]string{names}
 	}
 	row := func(name string, s gclpr.FoldScores) []string {
-		cells := []string{name, strconv.Itoa(s.Scored), strconv.Itoa(s.Unpredicted), figure(s.RMSE), figure(s.MAE), figure(s.R2), figure(s.Coverage)}
-		if scores.TransformedRMSE != 0 {
-			cells = append(cells, figure(s.TransformedRMSE))
+		cells := []string{name, strconv.Itoa(s.Scored), strconv.Itoa(s.Unpredicted)}
+		for _, c := range columns {
+			cells = append(cells, figure(c.of(s)))
 		}
 		return cells
 	}

@@ -15,6 +15,7 @@ import (
 // direction is a target of angles. Its inner fit has two: the sine and the cosine of
 // the angle from their mean, so that the fit does not depend on where north is.
 type direction struct {
+	method   estimator.Method
 	name     string
 	observed []float64
 	mean     float64
@@ -22,8 +23,8 @@ type direction struct {
 	inner    config.Spec
 }
 
-func newDirection(t *dataset.Training, inner config.Spec, target int) *direction {
-	d := &direction{name: inner.Targets[0], observed: t.Targets[target], inner: inner}
+func newDirection(method estimator.Method, t *dataset.Training, inner config.Spec, target int) *direction {
+	d := &direction{method: method, name: inner.Targets[0], observed: t.Targets[target], inner: inner}
 	d.mean = family.MeanDirection(d.observed)
 	sines, cosines := make([]float64, t.Rows), make([]float64, t.Rows)
 	for row, degrees := range d.observed {
@@ -34,14 +35,17 @@ func newDirection(t *dataset.Training, inner config.Spec, target int) *direction
 	return d
 }
 
-func (d *direction) fit(ctx context.Context, inner estimator.Method, o config.Options) (estimator.Fitted, error) {
-	return inner.Fit(ctx, d.training, d.inner, o)
+func (d *direction) fit(ctx context.Context, o config.Options) (estimator.Fitted, error) {
+	return d.method.Fit(ctx, d.training, d.inner, o)
 }
 
 func (d *direction) rows() (*dataset.Training, config.Spec) { return d.training, d.inner }
 
 // The inner fit's own calibration is all that a direction needs, and all that it saves.
-func (d *direction) calibrate(estimator.Trial)      {}
+func (d *direction) calibrate(ctx context.Context, inner *calibrate.Fit, o config.Options) (estimator.Cases, error) {
+	return d.cases(ctx, inner, estimator.DefaultLevel, o)
+}
+
 func (d *direction) save() (estimator.State, error) { return estimator.State{}, nil }
 func (d *direction) load(estimator.State) error     { return nil }
 
@@ -58,7 +62,7 @@ func (d *direction) outputs(inner *calibrate.Fit) []estimator.Output {
 	return slices.DeleteFunc(inner.Outputs(), func(output estimator.Output) bool { return !slices.Contains(directionOutputs, output) })
 }
 
-func (d *direction) needs(_ *calibrate.Fit, o estimator.PredictOptions) []estimator.Output {
+func (d *direction) needs(o estimator.PredictOptions) []estimator.Output {
 	return o.With
 }
 

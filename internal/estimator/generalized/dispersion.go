@@ -1,10 +1,13 @@
 package generalized
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/calibrate"
+	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/holdout"
 )
@@ -32,9 +35,9 @@ func (m *errorModel) valid() bool {
 	return m.Dispersion >= 0 && m.Unit >= 0 && len(m.Gaps) > 0 && len(m.Gaps) == len(m.Factors) && slices.IsSorted(m.Gaps)
 }
 
-// scale returns what V is multiplied by.
+// scale returns what Unit · V is multiplied by.
 func (m *errorModel) scale(gap float64) float64 {
-	return m.Dispersion * array.Interpolate(m.Gaps, m.Factors, gap) * m.Unit
+	return m.Dispersion * array.Interpolate(m.Gaps, m.Factors, gap)
 }
 
 // residual is a held-out case.
@@ -46,16 +49,25 @@ type residual struct {
 	gap, weight float64
 }
 
-func (l *linked) calibrate(trial estimator.Trial) {
-	held := trial.HeldOut[0]
-	m := &l.errors
-	*m = errorModel{Dispersion: 1, Gaps: []float64{0}, Factors: []float64{1}}
-	if held.Noise > 0 {
-		m.Unit = 1 / (held.Noise * trial.MeanWeight())
+func (l *linked) calibrate(ctx context.Context, inner *calibrate.Fit, o config.Options) (estimator.Cases, error) {
+	own, err := inner.HoldOut(ctx, o.Quiet())
+	if err != nil {
+		return estimator.Cases{}, err
 	}
-	if l.presence() {
-		return // a single trial cannot be overdispersed
+	trial, err := l.holdOut(ctx, inner.Fitted, l.folded, o)
+	if err != nil {
+		return estimator.Cases{}, err
 	}
+	l.folded = nil
+	l.errors = errorModel{Dispersion: 1, Unit: unitOf(own[0]), Gaps: []float64{0}, Factors: []float64{1}}
+	if !l.presence() { // a single trial cannot be overdispersed
+		l.disperse(trial)
+	}
+	return l.casesOf(trial, estimator.DefaultLevel), nil
+}
+
+func (l *linked) disperse(trial estimator.Trial) {
+	m, held := &l.errors, trial.HeldOut[0]
 	var residuals []residual
 	var gaps []float64
 	for i, weight := range trial.Independence() {
@@ -66,7 +78,7 @@ func (l *linked) calibrate(trial estimator.Trial) {
 		if !math.IsNaN(miss) {
 			residuals = append(residuals, residual{
 				squared: l.size(row) * miss * miss / slope, information: l.size(row) * slope,
-				variance: m.Unit * held.Variances[i], gap: c.Gap.Length(), weight: weight,
+				variance: held.Variances[i], gap: c.Gap.Length(), weight: weight,
 			})
 			gaps = append(gaps, c.Gap.Length())
 		}

@@ -41,18 +41,18 @@ func Wrap(inner estimator.Method) estimator.Method {
 // response is one target, as its family has it.
 type response interface {
 	// fit fits the inner estimator to the response's own rows.
-	fit(ctx context.Context, inner estimator.Method, o config.Options) (estimator.Fitted, error)
+	fit(ctx context.Context, o config.Options) (estimator.Fitted, error)
 	// rows returns what the inner estimator is fitted to, and the spec that it is given.
 	rows() (*dataset.Training, config.Spec)
-	// calibrate learns what it needs from the inner fit's held-out cases.
-	calibrate(trial estimator.Trial)
+	// calibrate learns the response's errors from held-out cases, and returns those.
+	calibrate(ctx context.Context, inner *calibrate.Fit, o config.Options) (estimator.Cases, error)
 	// complete turns what the inner fit says of itself into the target's own figures.
 	complete(s *estimator.TargetSummary)
 	cases(ctx context.Context, inner *calibrate.Fit, level float64, o config.Options) (estimator.Cases, error)
 
 	// outputs and needs go from what the inner fit offers to what the response does, and back.
 	outputs(inner *calibrate.Fit) []estimator.Output
-	needs(inner *calibrate.Fit, o estimator.PredictOptions) []estimator.Output
+	needs(o estimator.PredictOptions) []estimator.Output
 	// convert turns the inner fit's estimates, which it may change, into the target's.
 	convert(ctx context.Context, inner []estimator.Estimate, q *dataset.Queries, o estimator.PredictOptions) (estimator.Estimate, error)
 
@@ -60,15 +60,15 @@ type response interface {
 	load(state estimator.State) error
 }
 
-func newResponse(t *dataset.Training, spec config.Spec, target int) response {
+func newResponse(method estimator.Method, t *dataset.Training, spec config.Spec, target int) response {
 	inner := spec.Clone()
 	inner.Targets = inner.Targets[target : target+1]
 	inner.Family, inner.Exposure = "", ""
 	inner.Min, inner.Max = nil, nil
 	if spec.Family == config.Direction {
-		return newDirection(t, inner, target)
+		return newDirection(method, t, inner, target)
 	}
-	return newLinked(t, spec, inner, target)
+	return newLinked(method, t, spec, inner, target)
 }
 
 // member is one target's inner fit. Each has its own, since working weights differ by target.
@@ -87,8 +87,8 @@ type fit struct {
 func newFit(ctx context.Context, method estimator.Method, t *dataset.Training, spec config.Spec, o config.Options) (*fit, error) {
 	f := &fit{spec: spec, training: t}
 	for target := range spec.Targets {
-		m := member{response: newResponse(t, spec, target)}
-		inner, err := m.fit(ctx, method, o)
+		m := member{response: newResponse(method, t, spec, target)}
+		inner, err := m.fit(ctx, o)
 		if err != nil {
 			return nil, err
 		}
@@ -161,7 +161,7 @@ func (f *fit) Save() (estimator.State, error) {
 func load(method estimator.Method, t *dataset.Training, spec config.Spec, state estimator.State) (*fit, error) {
 	f := &fit{spec: spec, training: t}
 	for target := range spec.Targets {
-		m, own := member{response: newResponse(t, spec, target)}, state.Members[targetKey(target)]
+		m, own := member{response: newResponse(method, t, spec, target)}, state.Members[targetKey(target)]
 		if err := m.load(own); err != nil {
 			return nil, err
 		}

@@ -15,6 +15,7 @@ import (
 // linked is a binomial or Poisson target. Its inner fit is on the scale of the link.
 type linked struct {
 	link        family.Link
+	method      estimator.Method
 	spec, inner config.Spec
 	training    *dataset.Training
 	// observed and exposures have an entry a row, and known lists the rows with a value.
@@ -28,13 +29,14 @@ type linked struct {
 	// points has the link at which each row was last linearised.
 	points []float64
 	errors errorModel
-	// deviance is that of the fitted values. It is not saved.
+	// These are not saved. The deviance is that of the fitted values, and folded passes from tuning to calibration.
 	deviance float64
+	folded   *folded
 }
 
-func newLinked(t *dataset.Training, spec, inner config.Spec, target int) *linked {
+func newLinked(method estimator.Method, t *dataset.Training, spec, inner config.Spec, target int) *linked {
 	l := &linked{
-		link: family.LinkOf(spec.Family), spec: spec, inner: inner, training: t,
+		link: family.LinkOf(spec.Family), method: method, spec: spec, inner: inner, training: t,
 		observed: t.Targets[target], exposures: t.Data[spec.Exposure].Numbers, known: t.RowsWith(target),
 		meanWeight: 1, whole: true,
 	}

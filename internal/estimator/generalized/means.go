@@ -59,7 +59,7 @@ func deviationsOf(level float64) float64 { return distuv.UnitNormal.Quantile((1 
 func (l *linked) outputs(inner *calibrate.Fit) []estimator.Output { return inner.Outputs() }
 
 // needs asks for the estimator's own variances, since the errors of a working response are far from normal.
-func (l *linked) needs(_ *calibrate.Fit, o estimator.PredictOptions) (needed []estimator.Output) {
+func (l *linked) needs(o estimator.PredictOptions) (needed []estimator.Output) {
 	for _, output := range o.With {
 		switch output {
 		case estimator.SE, estimator.Interval:
@@ -110,11 +110,11 @@ func (l *linked) addErrors(ctx context.Context, e *estimator.Estimate, exposures
 		if math.IsNaN(e.Value[i]) {
 			return
 		}
-		scale := l.errors.scale(gaps[i])
+		scale := l.errors.scale(gaps[i]) * l.errors.Unit
 		for _, slope := range slopes {
 			slope.Values[i] = math.Sqrt(scale * slope.Values[i])
 		}
-		if variances == nil {
+		if variances == nil { // only the slopes' errors were asked for
 			return
 		}
 		q := query{link: e.Value[i], variance: scale * variances[i], exposure: family.Exposure(exposures, i), weight: 1, counted: l.counted(exposures)}
@@ -127,11 +127,19 @@ func (l *linked) addErrors(ctx context.Context, e *estimator.Estimate, exposures
 }
 
 func (l *linked) cases(ctx context.Context, inner *calibrate.Fit, level float64, o config.Options) (estimator.Cases, error) {
-	trials, err := inner.HoldOut(ctx, o)
+	folded, err := l.fold(ctx, inner.Fitted, o)
 	if err != nil {
 		return estimator.Cases{}, err
 	}
-	trial, held := trials[0], trials[0].HeldOut[0]
+	trial, err := l.holdOut(ctx, inner.Fitted, folded, o)
+	if err != nil {
+		return estimator.Cases{}, err
+	}
+	return l.casesOf(trial, level), nil
+}
+
+func (l *linked) casesOf(trial estimator.Trial, level float64) estimator.Cases {
+	held := trial.HeldOut[0]
 	all, deviations := estimator.Cases{Target: l.inner.Targets[0], Weights: trial.MapWeights()}, deviationsOf(level)
 	for i, c := range trial.Cases {
 		row := trial.Rows[c.Row]
@@ -150,5 +158,5 @@ func (l *linked) cases(ctx context.Context, inner *calibrate.Fit, level float64,
 	for _, values := range [][]float64{all.Predicted, all.Lower, all.Upper} {
 		l.spec.Restore(values)
 	}
-	return all, nil
+	return all
 }

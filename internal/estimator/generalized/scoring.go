@@ -9,18 +9,13 @@ import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
-	"github.com/gclpr/gclpr/internal/family"
-	"github.com/gclpr/gclpr/internal/tune"
 )
 
 const (
-	// Scoring ends once the points move by less than settled, or by less than slow and
-	// not a tenth of their last move. Newton's steps on one wide window do shrink that fast.
-	settled, slow, speedup = 1e-5, 0.03, 10
-	// The fit that places the points for tuning needs only pilotRounds.
-	mostRounds, pilotRounds = 12, 3
-	// Those points are predicted in this many folds.
-	folds = 5
+	// Scoring ends once the points move by less than settled, or by less than slow and more
+	// than 1/speedup of their last move. Newton's steps on one flat window shrink faster than that.
+	settled, slow, speedup = 1e-6, 0.02, 4
+	mostRounds             = 12
 	// A point lies within pointRange of the link of the overall rate, and a prediction within linkRange.
 	pointRange, linkRange = 15, 30
 )
@@ -38,115 +33,62 @@ func (l *linked) working(points []float64) *dataset.Training {
 	return l.training.WithWorking(l.inner.Targets[0], response, weights)
 }
 
-// start returns points half way between each row's own rate and the overall one.
-func (l *linked) start() []float64 {
-	points := slices.Repeat([]float64{l.centre}, l.training.Rows)
+// level returns the link of the overall rate, for every row.
+func (l *linked) level() []float64 { return slices.Repeat([]float64{l.centre}, l.training.Rows) }
+
+// start returns the rows linearised half way between their own rate and the overall one,
+// but with the weights of the overall one. No row's value then depends on another's.
+func (l *linked) start() *dataset.Training {
+	points := l.level()
 	overall, _, _ := l.link.Undo(l.centre)
 	for _, row := range l.known {
 		points[row] = l.link.Of((l.rate(row) + overall) / 2)
 	}
-	return points
+	return l.working(points).WithWeights(l.working(l.level()).Weights)
 }
 
-// fit tunes twice. No row's weight in tuning has seen that row's own value, and the
-// second time its point has not either, so that a held-out loss is an honest one.
-func (l *linked) fit(ctx context.Context, method estimator.Method, o config.Options) (estimator.Fitted, error) {
-	level := l.working(slices.Repeat([]float64{l.centre}, l.training.Rows))
-	first := l.working(l.start()).WithWeights(level.Weights)
-	if l.inner.NoTune || method.Name == config.Local && !tune.Needed(l.inner) {
-		given, err := method.Fit(ctx, first, l.inner, o)
-		if err != nil {
-			return nil, err
-		}
-		return l.score(ctx, method, given, mostRounds, o)
-	}
-	unheard := o
-	unheard.Notice = nil
-	pilot, err := method.Fit(ctx, first, l.inner, unheard)
-	if err != nil {
-		return nil, err
-	}
-	if pilot, err = l.score(ctx, method, pilot, pilotRounds, o); err != nil {
-		return nil, err
-	}
-	unseen, err := l.unseenPoints(ctx, method, pilot, o)
-	if err != nil {
-		return nil, err
-	}
-	tuned, err := method.Fit(ctx, l.working(unseen), l.inner, o)
-	if err != nil {
-		return nil, err
-	}
-	return l.score(ctx, method, tuned, mostRounds, o)
+// scored is the result of local scoring.
+type scored struct {
+	estimator.Fitted
+	// points has the link at which each row was linearised, and links the fitted one of each row that was seen.
+	points, links []float64
 }
 
-// score is local scoring (Hastie and Tibshirani 1986) at a fit's settings. It always
-// begins at the start, so that the result depends on the settings alone. It leaves the
-// points at which the result was linearised.
-func (l *linked) score(ctx context.Context, method estimator.Method, f estimator.Fitted, rounds int, o config.Options) (estimator.Fitted, error) {
-	l.points = l.start()
-	before := math.Inf(1)
+// score is local scoring (Hastie and Tibshirani 1986) of some rows at a fit's settings, until the
+// points move by less than the tolerance. It begins at the start, so that only the settings count.
+func (l *linked) score(ctx context.Context, settings estimator.Fitted, seen []int32, tolerance float64, o config.Options) (s scored, err error) {
+	t, before := l.start(), math.Inf(1)
 	for round := 1; ; round++ {
-		t := l.working(l.points)
-		refitted, err := estimator.Refit(ctx, method, f, t, o.Quiet())
-		if err != nil {
-			return nil, err
+		if s.Fitted, err = l.refit(ctx, settings, t, seen, o); err != nil {
+			return s, err
 		}
-		fitted, err := l.linksAt(ctx, refitted, l.known, o)
-		if err != nil {
-			return nil, err
+		if s.links, err = l.linksAt(ctx, s.Fitted, seen, o); err != nil {
+			return s, err
 		}
-		next, move := l.step(fitted, t.Weights)
-		if round == rounds || move < settled || move < slow && move > before/speedup {
-			l.deviance = l.devianceOf(fitted)
-			o.Advance("local scoring", rounds, rounds)
-			return refitted, nil
-		}
-		o.Advance("local scoring", round, rounds)
-		l.points, before = next, move
-	}
-}
-
-// step moves each point toward its fitted value, d away, by ln(1 + |d|). That is Newton's
-// step when d is small, and cannot overshoot a rate when it is large. It also returns the
-// weighted root mean square of the moves.
-func (l *linked) step(fitted, weights []float64) (next []float64, move float64) {
-	next = slices.Clone(l.points)
-	var squares, total float64
-	for i, row := range l.known {
-		if d := fitted[i] - l.points[row]; !math.IsNaN(d) {
-			next[row] = l.within(l.points[row]+math.Copysign(math.Log1p(math.Abs(d)), d), pointRange)
-		}
-		moved := next[row] - l.points[row]
-		squares += weights[row] * moved * moved
-		total += weights[row]
-	}
-	return next, math.Sqrt(squares / total)
-}
-
-// unseenPoints predicts each row, at a fit's settings, from the folds that it is not in.
-func (l *linked) unseenPoints(ctx context.Context, method estimator.Method, f estimator.Fitted, o config.Options) ([]float64, error) {
-	points := slices.Repeat([]float64{l.centre}, l.training.Rows)
-	t, shuffled := l.working(l.points), array.Sample(l.known, len(l.known), l.inner.Seed)
-	for fold := 0; fold < folds && len(shuffled) >= folds; fold++ {
-		first, end := fold*len(shuffled)/folds, (fold+1)*len(shuffled)/folds
-		seen, hidden := slices.Concat(shuffled[:first], shuffled[end:]), shuffled[first:end]
-		slices.Sort(seen)
-		without, err := estimator.Refit(ctx, method, f, t.Subset(seen), o.Quiet())
-		if err != nil {
-			return nil, err
-		}
-		links, err := l.linksAt(ctx, without, hidden, o)
-		if err != nil {
-			return nil, err
-		}
-		for i, row := range hidden {
-			if !math.IsNaN(links[i]) {
-				points[row] = l.within(links[i], pointRange)
+		next := l.level()
+		for i, row := range seen {
+			if round == 1 {
+				l.place(next, row, s.links[i])
+			} else {
+				l.place(next, row, l.damped(s.points[row], s.links[i]))
 			}
 		}
+		if round > 1 {
+			move := distance(s.points, next, t.Weights, seen)
+			if round == mostRounds || move < tolerance || move < slow && move > before/speedup {
+				return s, nil
+			}
+			before = move
+		}
+		s.points, t = next, l.working(next)
 	}
-	return points, nil
+}
+
+func (l *linked) refit(ctx context.Context, settings estimator.Fitted, t *dataset.Training, seen []int32, o config.Options) (estimator.Fitted, error) {
+	if len(seen) < len(l.known) {
+		t = t.Subset(seen)
+	}
+	return estimator.Refit(ctx, l.method, settings, t, o.Quiet())
 }
 
 func (l *linked) linksAt(ctx context.Context, f estimator.Fitted, rows []int32, o config.Options) ([]float64, error) {
@@ -157,11 +99,39 @@ func (l *linked) linksAt(ctx context.Context, f estimator.Fitted, rows []int32, 
 	return estimates[0].Value, nil
 }
 
-// devianceOf takes a link for each known row.
-func (l *linked) devianceOf(links []float64) (sum float64) {
+// place sets a row's point, if it has a link.
+func (l *linked) place(points []float64, row int32, link float64) {
+	if !math.IsNaN(link) {
+		points[row] = l.within(link, pointRange)
+	}
+}
+
+// damped shortens a step d from a point to 1 + ln |d|, if it is longer than 1 and the
+// rate grows steeper that way. A linearised fit overshoots there.
+func (l *linked) damped(point, link float64) float64 {
+	d := link - point
+	if _, _, curvature := l.link.Undo(point); curvature*d > 0 && math.Abs(d) > 1 {
+		return point + math.Copysign(1+math.Log(math.Abs(d)), d)
+	}
+	return link
+}
+
+// distance is the weighted root mean square of the differences at some rows.
+func distance(a, b, weights []float64, rows []int32) float64 {
+	var squares, total float64
+	for _, row := range rows {
+		squares += weights[row] * (a[row] - b[row]) * (a[row] - b[row])
+		total += weights[row]
+	}
+	return math.Sqrt(squares / total)
+}
+
+// deviances takes a link for each known row.
+func (l *linked) deviances(links []float64) []float64 {
+	all := make([]float64, len(l.known))
 	for i, row := range l.known {
 		rate, _, _ := l.undo(links[i])
-		sum += l.weight(row) * family.Exposure(l.exposures, int(row)) * l.link.Deviance(l.rate(row), rate)
+		all[i] = l.size(row) * l.link.Deviance(l.rate(row), rate)
 	}
-	return sum
+	return all
 }

@@ -11,33 +11,17 @@ import (
 	"github.com/gclpr/gclpr/internal/score"
 )
 
-// heldOut is a fit whose cases have been predicted once for all who need them.
-type heldOut struct {
-	estimator.Fitted
-	trials []estimator.Trial
-}
-
-func (h heldOut) HoldOut(context.Context, config.Options) ([]estimator.Trial, error) {
-	return h.trials, nil
-}
-
 // add calibrates and scores the next target.
-func (f *fit) add(ctx context.Context, m member, inner estimator.Fitted, o config.Options) error {
-	trials, err := inner.HoldOut(ctx, o)
-	if err != nil {
-		return err
-	}
+func (f *fit) add(ctx context.Context, m member, inner estimator.Fitted, o config.Options) (err error) {
 	rows, _ := m.rows()
 	var summary estimator.Summary
-	if m.inner, summary, err = calibrate.New(ctx, heldOut{inner, trials}, rows, o); err != nil {
+	if m.inner, summary, err = calibrate.New(ctx, inner, rows, o); err != nil {
 		return err
 	}
-	m.calibrate(trials[0])
-	cases, err := m.cases(ctx, m.inner, estimator.DefaultLevel, o)
+	cases, err := m.calibrate(ctx, m.inner, o)
 	if err != nil {
 		return err
 	}
-	m.inner.Fitted = inner
 
 	own := summary.Targets[0]
 	own.Name = cases.Target

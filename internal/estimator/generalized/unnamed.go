@@ -37,8 +37,8 @@ func checkUnnamed(t *dataset.Training, spec config.Spec, refuse bool, o config.O
 }
 
 const (
-	// A step between near rows is nearly a full turn, or nearly half of one, if it is within this many degrees.
-	nearly = 45
+	// Steps between near rows are counted in two bands this wide: one below a full turn, and one around half of it.
+	band = family.Turn / 4
 	// fewestWraps is the least evidence that counts.
 	fewestWraps = 3
 )
@@ -55,7 +55,7 @@ func wrapsAround(t *dataset.Training, spec config.Spec, target int) bool {
 	}
 	rows := t.RowsWith(target)
 	values = array.Gather(values, rows)
-	if slices.Max(values)-slices.Min(values) <= family.Turn-nearly {
+	if slices.Max(values)-slices.Min(values) <= family.Turn-band/2 {
 		return false
 	}
 	space := gap.NewSpace(t, spec)
@@ -63,9 +63,9 @@ func wrapsAround(t *dataset.Training, spec config.Spec, target int) bool {
 	var full, half int
 	for i, value := range values[1:] {
 		switch step := math.Abs(value - values[i]); {
-		case step > family.Turn-nearly:
+		case step > family.Turn-band:
 			full++
-		case math.Abs(step-family.Turn/2) < nearly:
+		case math.Abs(step-family.Turn/2) < band/2:
 			half++
 		}
 	}
