@@ -14,6 +14,7 @@ import (
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/family"
+	"github.com/gclpr/gclpr/kernels"
 )
 
 // outcomes has a target of each sort in the unit square, each beside its true mean.
@@ -122,6 +123,24 @@ func TestHeldOutRowsDoNotLeakIntoTheirScores(t *testing.T) {
 		assert.Greater(t, float64(near.Deviance), 0.99*null)
 		assert.Less(t, float64(near.AUC), 0.58)
 	}
+}
+
+func TestGWRHasCoefficientsOnTheScaleOfTheLink(t *testing.T) {
+	data, random := surface(200, 1), seeded(2)
+	data["a"] = generate(200, func(int) float64 { return random.NormFloat64() })
+	data["count"] = generate(200, func(i int) float64 {
+		return distuv.Poisson{Lambda: math.Exp(3 + data["x"].Numbers[i]*data["a"].Numbers[i]), Src: random}.Rand()
+	})
+	spec := gclpr.Spec{
+		Targets: names("count"), Features: names("a"), Contexts: []gclpr.Context{{Kind: kernels.Numeric{}, Columns: names("x,y")}},
+		Estimator: gclpr.GWR, Family: gclpr.Poisson,
+	}
+	queries := gclpr.Table{"x": values(0.3, 0.7), "y": values(0.5, 0.5), "a": values(1, -1)}
+	got := mustPredict(t, mustFit(t, data, spec), queries, gclpr.Coefficients, gclpr.SE, gclpr.GradientSE)
+	assert.InDeltaSlice(t, []float64{0.3, 0.7}, got.Column("coef_a"), 0.12)
+	assert.InDeltaSlice(t, []float64{3, 3}, got.Column("coef_intercept"), 0.12)
+	assert.InEpsilon(t, got.Values[0]*got.Column("se_coef_a")[0], got.Column("se_d_a")[0], 1e-12)
+	assert.Len(t, got.Series, 8)
 }
 
 func TestRarePresencesAreNoSuspects(t *testing.T) {

@@ -75,7 +75,9 @@ func (b *builder) addGapCharts(t *target, cases []heldCase) {
 	p := newGapChart(gaps, typical, "root mean square error", append([]float64{0}, errors...))
 	p.Add(gapTrace(gaps, errors, 1))
 	t.GapCharts = append(t.GapCharts, b.drawChart(figure{Title: "Error against the gap"}, p, gapChart))
-
+	if b.probabilities() {
+		return
+	}
 	p = newGapChart(gaps, typical, "inside the interval (%)", append([]float64{50 * b.Level, 100}, covered...))
 	p.Add(level(p, 100*b.Level), gapTrace(gaps, covered, 1))
 	t.GapCharts = append(t.GapCharts, b.drawChart(figure{Title: "Coverage against the gap"}, p, gapChart))

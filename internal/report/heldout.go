@@ -52,9 +52,13 @@ func (b *builder) addErrors(t *target, cases []heldCase) {
 	if len(cases) == 0 {
 		return
 	}
-	dots := drawByWeight(cases, mostDots)
-	t.Charts = []figure{b.agreement(dots), b.residualScatter(dots), b.histogram(cases)}
-	t.Coverage = coverages(cases)
+	if b.probabilities() {
+		t.Charts = []figure{b.calibration(cases)}
+	} else {
+		dots := drawByWeight(cases, mostDots)
+		t.Charts = []figure{b.agreement(dots), b.residualScatter(dots), b.histogram(cases)}
+		t.Coverage = coverages(cases)
+	}
 	if b.Places == nil {
 		return
 	}

@@ -62,7 +62,7 @@ func (d *direction) outputs(inner *calibrate.Fit) []estimator.Output {
 	return slices.DeleteFunc(inner.Outputs(), func(output estimator.Output) bool { return !slices.Contains(directionOutputs, output) })
 }
 
-func (d *direction) needs(o estimator.PredictOptions) []estimator.Output {
+func (d *direction) needs(_ *calibrate.Fit, o estimator.PredictOptions) []estimator.Output {
 	return o.With
 }
 

@@ -52,7 +52,7 @@ type response interface {
 
 	// outputs and needs go from what the inner fit offers to what the response does, and back.
 	outputs(inner *calibrate.Fit) []estimator.Output
-	needs(o estimator.PredictOptions) []estimator.Output
+	needs(inner *calibrate.Fit, o estimator.PredictOptions) []estimator.Output
 	// convert turns the inner fit's estimates, which it may change, into the target's.
 	convert(ctx context.Context, inner []estimator.Estimate, q *dataset.Queries, o estimator.PredictOptions) (estimator.Estimate, error)
 

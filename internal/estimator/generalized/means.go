@@ -59,13 +59,16 @@ func deviationsOf(level float64) float64 { return distuv.UnitNormal.Quantile((1 
 func (l *linked) outputs(inner *calibrate.Fit) []estimator.Output { return inner.Outputs() }
 
 // needs asks for the estimator's own variances, since the errors of a working response are far from normal.
-func (l *linked) needs(o estimator.PredictOptions) (needed []estimator.Output) {
+func (l *linked) needs(inner *calibrate.Fit, o estimator.PredictOptions) (needed []estimator.Output) {
 	for _, output := range o.With {
 		switch output {
 		case estimator.SE, estimator.Interval:
 			needed = append(needed, estimator.Variance, estimator.Gap)
 		case estimator.GradientSE:
-			needed = append(needed, estimator.SlopeVariance, estimator.Gap)
+			if slices.Contains(inner.Fitted.Outputs(), estimator.SlopeVariance) { // or else it has errors of its own
+				output = estimator.SlopeVariance
+			}
+			needed = append(needed, output, estimator.Gap)
 		case estimator.Hessian:
 			needed = append(needed, estimator.Hessian, estimator.Gradient)
 		default:
@@ -101,10 +104,12 @@ func (l *linked) addErrors(ctx context.Context, e *estimator.Estimate, exposures
 	gaps, variances := e.Column(estimator.Gap, string(estimator.Gap)), e.Column(estimator.Variance, string(estimator.Variance))
 	count, slopes := len(e.Value), e.Outputs[estimator.SlopeVariance]
 	se, lower, upper := array.NaNs(count), array.NaNs(count), array.NaNs(count)
+	delete(e.Outputs, estimator.SE)
+	delete(e.Outputs, estimator.Interval)
 	e.Add(estimator.SE, string(estimator.SE), se)
 	e.Add(estimator.Interval, estimator.Lower, lower)
 	e.Add(estimator.Interval, estimator.Upper, upper)
-	e.Outputs[estimator.GradientSE] = slopes
+	e.Outputs[estimator.GradientSE] = append(e.Outputs[estimator.GradientSE], slopes...)
 	deviations := deviationsOf(o.Level)
 	return eachQuery(ctx, o.Threads, count, func(i int) {
 		if math.IsNaN(e.Value[i]) {

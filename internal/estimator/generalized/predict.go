@@ -37,7 +37,7 @@ type evaluator struct {
 func (f *fit) Open(ctx context.Context, o estimator.PredictOptions) (estimator.Evaluator, error) {
 	v := &evaluator{fit: f, options: o}
 	for _, m := range f.members {
-		_, o.With = array.Codes(m.needs(v.options))
+		_, o.With = array.Codes(m.needs(m.inner, v.options))
 		inner, err := m.inner.Open(ctx, o)
 		if err != nil {
 			return nil, errors.Join(err, v.Close())
