@@ -8,9 +8,10 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      securityContext: {fsGroup: 1000} # the image's group
       containers:
         - name: merge
-          image: registry.example.com/gclpr:latest
+          image: registry.example.com/gclpr:latest # built from the Dockerfile
           workingDir: /data
           command: [sh, -c, exec gclpr merge piece-*.tif -o map.tif]
           resources:

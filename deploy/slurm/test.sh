@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs submit.sh on a one-node Slurm, kills one task halfway, and checks that
-# the merged grid is the very file that a single run writes.
+# the merged grid is the very file that a single run writes. Then checks that a
+# task that is killed for memory is not requeued.
 #
 #   test.sh GCLPR
 #
@@ -105,6 +106,24 @@ check() {
 	grep resuming "the map.tif.pieces/1.log" || fail "the killed task did not resume"
 	cmp single.tif "the map.tif" || fail "the merged grid differs from a single run's"
 	echo "slurm test: a killed task resumed, and the merged grid equals a single run's"
+	check_memory_kill "$deploy"
+}
+
+# A file stands in for the kernel's count of such kills, within this mount namespace.
+check_memory_kill() {
+	echo "oom_kill 0" >vmstat
+	mount --bind vmstat /proc/vmstat
+	cat >greedy <<-'END'
+		#!/bin/bash
+		echo run >>greedy.runs
+		echo "oom_kill $$" >vmstat
+		kill -KILL $$
+	END
+	chmod +x greedy
+	await has_ended "$(SBATCH_MEM_PER_NODE=100 GCLPR=$PWD/greedy "$1/submit.sh" 1 greedy.tif model.gclpr)"
+	grep "lack of memory, with 100 MB" greedy.tif.pieces/0.log || fail "the task did not say why it died"
+	(($(wc -l <greedy.runs) == 1)) || fail "a task that was killed for memory was requeued"
+	echo "slurm test: a task that was killed for memory said so, and was not requeued"
 }
 
 if [[ ${1:-} == --isolated ]]; then
