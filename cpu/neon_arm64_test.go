@@ -31,8 +31,8 @@ var countedWorkloads = []struct {
 	name   string
 	shrink int
 }{
-	{"grid", 1000}, {"no context", 250}, {"dense", 100}, {"tuning quadratic", 1000}, {"every output", 200},
-	{"kriging grid", 4000}, {"kriging left out", 500},
+	{"grid", 4000}, {"no context", 1000}, {"dense", 100}, {"tuning quadratic", 125}, {"every output", 500},
+	{"kriging grid", 10000}, {"kriging left out", 1000},
 }
 
 // These two show in an emulator's trace, around what is to be counted.
