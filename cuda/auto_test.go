@@ -65,6 +65,8 @@ func shareOfCPUTime(t *testing.T, job dispatchtest.Job, hostBatch time.Duration)
 
 func TestAutoTakesTheGPUUnaskedForALongJob(t *testing.T) {
 	needTestDriver(t)
+	_, err := cuda.Devices()
+	require.NoError(t, err) // or no notice would ever come
 	notices := make(chan string, 2)
 	backend, err := dispatch.Choose(dispatch.Request{Expected: 1e15, Notice: func(message string) { notices <- message }})
 	require.NoError(t, err)
