@@ -167,7 +167,7 @@ func (k *kriger) correlateMembers(blocks int) {
 	// no more than twice a lane's rows between them.
 	if k.candidates.shared && len(k.used) <= 2*k.task.Neighbors {
 		table := &k.tables[k.task.Correlation]
-		k.partial = table.placesOf(k, k.partial[:0])
+		k.partial = table.placesOf(k, k.partial)
 		k.places = resized(k.places, len(k.sources))
 		whole, places, placeOf := k.common-k.common%tileSide, k.places, k.partial
 		for n, place := range placeOf[:whole] {

@@ -34,17 +34,21 @@ func (k *kriger) takeShared() {
 	for n := common - common%tileSide; n < common; n++ {
 		fillLanes(sources[n*lanes:], int32(n))
 	}
-	ends := [lanes]int{common, common, common, common}
-	for p, i := range partial[:others] {
-		row := candidates[i]
-		used[common+p] = row
-		for lane, square := range &k.squares[i] {
-			n := ends[lane]
+	partial = partial[:others]
+	for p, i := range partial {
+		used[common+p] = candidates[i]
+	}
+	var ends [lanes]int
+	for lane := range uint(lanes) {
+		n, limit, all := common, edge[lane], k.squares
+		for p, i := range partial {
+			square, at := all[i][lane], n*lanes+int(lane)
 			squares[n][lane] = square
-			rows[n*lanes+lane] = row
-			sources[n*lanes+lane] = int32(common + p)
-			ends[lane] = n + count(square <= edge[lane])
+			rows[at] = used[common+p]
+			sources[at] = int32(common + p)
+			n += count(square <= limit)
 		}
+		ends[lane] = n
 	}
 	k.common, k.used = common, used[:common+others]
 	k.padMembers(ends)

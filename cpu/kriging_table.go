@@ -19,41 +19,44 @@ type correlationTable struct {
 	// places has, by a row's hash, the place where it may be.
 	places *[1 << tableHashBits]uint16
 	// Scratch.
+	lacking       []int32
 	scaledColumns []scaledColumn
 	pairs         []vec
 }
 
-// placesOf appends the place of each row that a kriger uses, and adds those
+// placesOf lists the place of each row that a kriger uses, and adds those
 // that the table lacks. If they might not fit, it is emptied first.
 func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 	t.reserve(tableWindows * k.task.Neighbors)
 	if t.scaledColumns == nil {
 		t.scaledColumns = slices.Clone(k.axes)
 	}
-	lacking := 0
-	for _, row := range k.used {
+	places = resized(places, len(k.used))
+	t.lacking = resized(t.lacking, len(k.used)+1)
+	lacking, rows, lacks := t.lacking, t.rows[:cap(t.rows)], 0
+	known := len(t.rows)
+	for i, row := range k.used { // with no branch, which would mispredict
 		place := int(*t.placeOf(row))
-		if place >= len(t.rows) || t.rows[place] != row {
-			place = -1
-			lacking++
-		}
-		places = append(places, int32(place))
+		places[i] = int32(place)
+		lacking[lacks] = int32(i)
+		lacks += count(place >= known) | count(rows[place] != row)
 	}
-	emptied := len(t.rows)+lacking > cap(t.rows)
-	if emptied {
-		t.rows = t.rows[:0]
-	}
-	if !emptied && lacking == 0 {
+	if lacks == 0 {
 		return places
 	}
-	known := len(t.rows)
-	for i, row := range k.used {
-		if emptied || places[i] < 0 {
-			places[i] = int32(len(t.rows))
-			*t.placeOf(row) = uint16(len(t.rows))
-			t.rows = append(t.rows, row)
+	if known+lacks > len(rows) {
+		known, lacks = 0, len(k.used)
+		for i := range k.used {
+			lacking[i] = int32(i)
 		}
 	}
+	for n, i := range lacking[:lacks] {
+		row := k.used[i]
+		places[i] = int32(known + n)
+		*t.placeOf(row) = uint16(known + n)
+		rows[known+n] = row
+	}
+	t.rows = rows[:known+lacks]
 	for first := known &^ (lanes - 1); first < len(t.rows); first += lanes {
 		t.correlate(k, t.rows[:first+lanes])
 	}

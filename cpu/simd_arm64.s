@@ -9528,18 +9528,18 @@ TEXT ·cholesky(SB), NOSPLIT, $0-32
 	JMP ·choleskyGo+0(SB)
 vector:
 	MOVD matrix_base+0(FP), R0
-	EORW R1, R1
-	MOVD blocks+24(FP), R2
+	EORW R2, R2
+	MOVD blocks+24(FP), R3
 l1:
-	ADD R1, R0, R3
-	FLDPQ (R3), (F0, F1)
-	FLDPQ 32(R3), (F2, F3)
-	FLDPQ 64(R3), (F4, F5)
-	FLDPQ 128(R3), (F6, F7)
-	FLDPQ 160(R3), (F8, F9)
-	FLDPQ 256(R3), (F10, F11)
+	ADD R2, R0, R1
+	FLDPQ (R1), (F0, F1)
+	FLDPQ 32(R1), (F2, F3)
+	FLDPQ 64(R1), (F4, F5)
+	FLDPQ 128(R1), (F6, F7)
+	FLDPQ 160(R1), (F8, F9)
+	FLDPQ 256(R1), (F10, F11)
 	MOVD R0, R5
-	CMP R3, R5
+	CMP R1, R5
 	BGE l4
 l3:
 	FLDPQ (R5), (F31, F30)
@@ -9588,17 +9588,17 @@ l3:
 	WORD $0x4efbcf6a // fmls v10.2d, v27.2d, v27.2d
 	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
 	ADD $288, R5
-	CMP R3, R5
+	CMP R1, R5
 	BLT l3
 l4:
-	TST R2, R2
+	TST R3, R3
 	BNE l5
-	FSTPQ (F0, F1), (R3)
-	FSTPQ (F2, F3), 32(R3)
-	FSTPQ (F4, F5), 64(R3)
-	FSTPQ (F6, F7), 128(R3)
-	FSTPQ (F8, F9), 160(R3)
-	FSTPQ (F10, F11), 256(R3)
+	FSTPQ (F0, F1), (R1)
+	FSTPQ (F2, F3), 32(R1)
+	FSTPQ (F4, F5), 64(R1)
+	FSTPQ (F6, F7), 128(R1)
+	FSTPQ (F8, F9), 160(R1)
+	FSTPQ (F10, F11), 256(R1)
 	B l2
 l5:
 	FMOVQ 240(R21), F31
@@ -9618,13 +9618,13 @@ l5:
 	WORD $0x4efccfeb // fmls v11.2d, v31.2d, v28.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	FSTPQ (F30, F31), (R3)
+	FSTPQ (F30, F31), (R1)
 	WORD $0x6e7edc5d // fmul v29.2d, v2.2d, v30.2d
 	WORD $0x6e7fdc7c // fmul v28.2d, v3.2d, v31.2d
-	FSTPQ (F29, F28), 32(R3)
+	FSTPQ (F29, F28), 32(R1)
 	WORD $0x6e7edc9e // fmul v30.2d, v4.2d, v30.2d
 	WORD $0x6e7fdcbf // fmul v31.2d, v5.2d, v31.2d
-	FSTPQ (F30, F31), 64(R3)
+	FSTPQ (F30, F31), 64(R1)
 	FMOVQ 240(R21), F31
 	WORD $0x6e66fffe // fdiv v30.2d, v31.2d, v6.2d
 	WORD $0x6e67ffff // fdiv v31.2d, v31.2d, v7.2d
@@ -9634,28 +9634,29 @@ l5:
 	WORD $0x4efccfeb // fmls v11.2d, v31.2d, v28.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	FSTPQ (F30, F31), 128(R3)
+	FSTPQ (F30, F31), 128(R1)
 	WORD $0x6e7edd1e // fmul v30.2d, v8.2d, v30.2d
 	WORD $0x6e7fdd3f // fmul v31.2d, v9.2d, v31.2d
-	FSTPQ (F30, F31), 160(R3)
+	FSTPQ (F30, F31), 160(R1)
 	FMOVQ 240(R21), F31
 	WORD $0x6e6afffe // fdiv v30.2d, v31.2d, v10.2d
 	WORD $0x6e6bffff // fdiv v31.2d, v31.2d, v11.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	FSTPQ (F30, F31), 256(R3)
-	ADD $(288), R3, R5
-	ADD $(288), R1, R6
-	MOVD R2, R7
+	FSTPQ (F30, F31), 256(R1)
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVD R5, R7
+	ADD $288, R6
+	ADD R6, R5
+	MOVD R3, R7
 	CMP $1, R7
 	BLT l7
 l6:
 	MOVD R5, R8
 	ADD $288, R6
 	ADD R6, R5
-	MOVD R3, R9
-	SUB R0, R9
-	ADD R9, R8
+	ADD R2, R8
 	FLDPQ (R8), (F0, F1)
 	FLDPQ 32(R8), (F2, F3)
 	FLDPQ 64(R8), (F4, F5)
@@ -9665,9 +9666,9 @@ l6:
 	FLDPQ 192(R8), (F12, F13)
 	FLDPQ 224(R8), (F14, F15)
 	FLDPQ 256(R8), (F16, F17)
-	SUB R9, R8
+	SUB R2, R8
 	MOVD R0, R9
-	CMP R3, R9
+	CMP R1, R9
 	BGE l9
 l8:
 	FLDPQ (R8), (F31, F30)
@@ -9744,45 +9745,45 @@ l8:
 	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
 	ADD $288, R9
 	ADD $288, R8
-	CMP R3, R9
+	CMP R1, R9
 	BLT l8
 l9:
-	FLDPQ (R3), (F31, F30)
+	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdc1d // fmul v29.2d, v0.2d, v31.2d
 	WORD $0x6e7edc3c // fmul v28.2d, v1.2d, v30.2d
 	WORD $0x6e7fdc5b // fmul v27.2d, v2.2d, v31.2d
 	WORD $0x6e7edc7a // fmul v26.2d, v3.2d, v30.2d
 	WORD $0x6e7fdc9f // fmul v31.2d, v4.2d, v31.2d
 	WORD $0x6e7edcbe // fmul v30.2d, v5.2d, v30.2d
-	FLDPQ 32(R3), (F25, F24)
+	FLDPQ 32(R1), (F25, F24)
 	WORD $0x4ef9cfa6 // fmls v6.2d, v29.2d, v25.2d
 	WORD $0x4ef8cf87 // fmls v7.2d, v28.2d, v24.2d
 	WORD $0x4ef9cf68 // fmls v8.2d, v27.2d, v25.2d
 	WORD $0x4ef8cf49 // fmls v9.2d, v26.2d, v24.2d
 	WORD $0x4ef9cfea // fmls v10.2d, v31.2d, v25.2d
 	WORD $0x4ef8cfcb // fmls v11.2d, v30.2d, v24.2d
-	FLDPQ 64(R3), (F25, F24)
+	FLDPQ 64(R1), (F25, F24)
 	WORD $0x4ef9cfac // fmls v12.2d, v29.2d, v25.2d
 	WORD $0x4ef8cf8d // fmls v13.2d, v28.2d, v24.2d
 	WORD $0x4ef9cf6e // fmls v14.2d, v27.2d, v25.2d
 	WORD $0x4ef8cf4f // fmls v15.2d, v26.2d, v24.2d
 	WORD $0x4ef9cff0 // fmls v16.2d, v31.2d, v25.2d
 	WORD $0x4ef8cfd1 // fmls v17.2d, v30.2d, v24.2d
-	FLDPQ 128(R3), (F25, F24)
+	FLDPQ 128(R1), (F25, F24)
 	WORD $0x6e79dcd7 // fmul v23.2d, v6.2d, v25.2d
 	WORD $0x6e78dcf6 // fmul v22.2d, v7.2d, v24.2d
 	WORD $0x6e79dd15 // fmul v21.2d, v8.2d, v25.2d
 	WORD $0x6e78dd34 // fmul v20.2d, v9.2d, v24.2d
 	WORD $0x6e79dd59 // fmul v25.2d, v10.2d, v25.2d
 	WORD $0x6e78dd78 // fmul v24.2d, v11.2d, v24.2d
-	FLDPQ 160(R3), (F19, F18)
+	FLDPQ 160(R1), (F19, F18)
 	WORD $0x4ef3ceec // fmls v12.2d, v23.2d, v19.2d
 	WORD $0x4ef2cecd // fmls v13.2d, v22.2d, v18.2d
 	WORD $0x4ef3ceae // fmls v14.2d, v21.2d, v19.2d
 	WORD $0x4ef2ce8f // fmls v15.2d, v20.2d, v18.2d
 	WORD $0x4ef3cf30 // fmls v16.2d, v25.2d, v19.2d
 	WORD $0x4ef2cf11 // fmls v17.2d, v24.2d, v18.2d
-	FLDPQ 256(R3), (F19, F18)
+	FLDPQ 256(R1), (F19, F18)
 	WORD $0x6e73dd8c // fmul v12.2d, v12.2d, v19.2d
 	WORD $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
 	WORD $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
@@ -9802,9 +9803,9 @@ l9:
 	CMP $1, R7
 	BGE l6
 l7:
-	ADD $(288), R3, R0
-	ADD $288, R1
-	SUB $1, R2
+	ADD $(288), R1, R0
+	ADD $288, R2
+	SUB $1, R3
 	B l1
 l2:
 	RET

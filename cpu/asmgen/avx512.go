@@ -13,7 +13,7 @@ func avx512Functions() {
 	constantBytes = 2 * vectorBytes
 
 	TEXT("choleskyAVX512", NOSPLIT, "func(matrix []byte, blocks int)")
-	choleskyBy(4, 2, 1)
+	choleskyAVX512()
 	VZEROUPPER()
 	RET()
 
@@ -34,25 +34,45 @@ func avx512Functions() {
 	RET()
 }
 
-// stack is the same place in one block of the matrix, or in an even number. Of
-// each pair of blocks, two registers then hold the first two rows of each, and
-// a third holds the last row of both.
-type stack []integer
+// choleskyAVX512 updates up to four blocks at once. The first four include the
+// diagonal, and wait to be finished until the others have hidden its factoring.
+func choleskyAVX512() {
+	const most = 4
+	eachPanel(func(p panel, done LabelRef) {
+		next := p.blocks()
+		choose(p.below, 0, most, func(below int) {
+			rows := pairedBlocks(next(1 + below))
+			storeTiles(rows, p.subtractProducts(rows))
+		})
+		TESTQ(p.below, p.below)
+		JEQ(done)
+		p.factor(loadLowerHalf(p.pivots))
+		inSteps(address(at(p.below, 1-most)), []int{most, 3, 2, 1}, func(blocks int) {
+			rows := pairedBlocks(next(blocks))
+			p.finish(rows, p.subtractProducts(rows))
+		})
+		next = p.blocks()
+		next(1)
+		choose(p.below, 1, most-1, func(below int) {
+			rows := pairedBlocks(next(below))
+			p.finish(rows, p.loadTiles(rows))
+		})
+	})
+}
 
-// loadShared loads a vec that multiplies every row.
-func (s stack) loadShared(m Mem) vector {
-	if len(s) == 1 {
-		return load(m)
-	}
+// pairedBlocks is a stack with one register for the first two rows of each block,
+// and one for the last rows of each pair of blocks.
+type pairedBlocks []integer
+
+func (s pairedBlocks) pointers() []integer { return s }
+
+func (pairedBlocks) loadShared(m Mem) vector {
 	v := ZMM()
 	VBROADCASTF64X4(m, v)
 	return v
 }
 
-func (s stack) loadColumn(column int) (values []vector) {
-	if len(s) == 1 {
-		return loadColumn(s[0], column)
-	}
+func (s pairedBlocks) loadColumn(column int) (values []vector) {
 	for pair := range slices.Chunk(s, 2) {
 		for _, block := range pair {
 			v := ZMM()
@@ -60,22 +80,24 @@ func (s stack) loadColumn(column int) (values []vector) {
 			values = append(values, v)
 		}
 		last := s.loadShared(at(pair[0], tileOffset(2, column)))
-		VINSERTF64X4(U8(1), at(pair[1], tileOffset(2, column)), last, last)
+		if len(pair) == 2 {
+			VINSERTF64X4(U8(1), at(pair[1], tileOffset(2, column)), last, last)
+		}
 		values = append(values, last)
 	}
 	return values
 }
 
-func (s stack) storeColumn(values []vector, column int) {
-	if len(s) == 1 {
-		storeColumn(values, s[0], column)
-		return
-	}
+func (s pairedBlocks) storeColumn(values []vector, column int) {
 	for pair := range slices.Chunk(s, 2) {
-		VMOVUPD(values[0], at(pair[0], tileOffset(0, column)))
-		VMOVUPD(values[1], at(pair[1], tileOffset(0, column)))
-		VMOVUPD(values[2].AsY(), at(pair[0], tileOffset(2, column)))
-		VEXTRACTF64X4(U8(1), values[2], at(pair[1], tileOffset(2, column)))
-		values = values[tileSide:]
+		for i, block := range pair {
+			VMOVUPD(values[i], at(block, tileOffset(0, column)))
+		}
+		last := values[len(pair)]
+		VMOVUPD(last.AsY(), at(pair[0], tileOffset(2, column)))
+		if len(pair) == 2 {
+			VEXTRACTF64X4(U8(1), last, at(pair[1], tileOffset(2, column)))
+		}
+		values = values[len(pair)+1:]
 	}
 }

@@ -13,7 +13,7 @@ const (
 )
 
 func choleskyFunctions() {
-	function("cholesky", func() { choleskyBy(1) })
+	function("cholesky", cholesky)
 	function("solveLower", solveLower)
 	function("solveUpper", solveUpper)
 }
@@ -33,61 +33,100 @@ func storeColumn(values []vector, pointer integer, column int) {
 	}
 }
 
-// choleskyBy updates the tiles of so many blocks at once, while enough are left.
-func choleskyBy(stacked ...int) {
-	// width is the bytes of a block's tiles left of the column being done.
-	block := base("matrix")
-	width := cleared()
-	left := number("blocks")
+// stack is the same place in one block of the matrix or more, which are updated together.
+type stack interface {
+	pointers() []integer
+	loadColumn(column int) []vector
+	storeColumn(values []vector, column int)
+	// loadShared loads a vec that multiplies every row.
+	loadShared(m Mem) vector
+}
+
+type oneBlock struct{ pointer integer }
+
+func (b oneBlock) pointers() []integer                     { return []integer{b.pointer} }
+func (b oneBlock) loadColumn(column int) []vector          { return loadColumn(b.pointer, column) }
+func (b oneBlock) storeColumn(values []vector, column int) { storeColumn(values, b.pointer, column) }
+func (oneBlock) loadShared(m Mem) vector                   { return load(m) }
+
+// panel is a column of tiles, from the diagonal down.
+type panel struct {
+	block, pivots integer // where the diagonal's block starts, and its last tile
+	width         integer // the bytes between them
+	below         integer // the number of blocks under it
+}
+
+// eachPanel repeats a body until that jumps to done.
+func eachPanel(body func(p panel, done LabelRef)) {
+	p := panel{block: base("matrix"), pivots: GP64(), width: cleared(), below: number("blocks")}
 	top, done := newLabel(), newLabel()
 	Label(string(top))
-	pivots := address(indexed(block, width, 1))
-	factorPivots(block, pivots, left, done)
-
-	below, step := address(at(pivots, tileBytes)), address(at(width, tileBytes))
-	inSteps(left, stacked, func(blocks int) {
-		var rows stack
-		for range blocks {
-			rows = append(rows, clone(below))
-			advance(tileBytes, step)
-			ADDQ(step, below)
-		}
-		updateTiles(rows, block, pivots)
-	})
-	LEAQ(at(pivots, tileBytes), block)
-	advance(tileBytes, width)
-	DECQ(left)
+	LEAQ(indexed(p.block, p.width, 1), p.pivots)
+	body(p, done)
+	LEAQ(at(p.pivots, tileBytes), p.block)
+	advance(tileBytes, p.width)
+	DECQ(p.below)
 	JMP(top)
 	Label(string(done))
 }
 
-// factorPivots updates a tile on the diagonal. If no blocks are left it jumps to
-// done, and otherwise factors the tile. Each pivot waits for one division only:
-// the square roots are taken on the side.
-func factorPivots(block, pivots, left integer, done LabelRef) {
-	var sums [tileSide][tileSide]vector
-	lowerHalf := func(do func(r, c int)) {
-		for c := range tileSide {
-			for r := c; r < tileSide; r++ {
-				do(r, c)
+// blocks returns a function that gives the starts of the panel's next blocks.
+func (p panel) blocks() func(count int) []integer {
+	next, step := clone(p.block), clone(p.width)
+	return func(count int) (starts []integer) {
+		for range count {
+			starts = append(starts, clone(next))
+			advance(tileBytes, step)
+			ADDQ(step, next)
+		}
+		return starts
+	}
+}
+
+func cholesky() {
+	eachPanel(func(p panel, done LabelRef) {
+		sums := loadLowerHalf(p.pivots)
+		from := clone(p.block)
+		while(from, p.pivots, func() {
+			for k := range tileSide {
+				column := loadColumn(from, k)
+				lowerHalf(func(r, c int) { VFNMADD231PD(column[r], column[c], sums[c][r]) })
 			}
+			advance(tileBytes, from)
+		})
+		more := newLabel()
+		TESTQ(p.below, p.below)
+		JNE(more)
+		lowerHalf(func(r, c int) { VMOVUPD(sums[c][r], at(p.pivots, tileOffset(r, c))) })
+		JMP(done)
+		Label(string(more))
+		p.factor(sums)
+
+		next := p.blocks()
+		next(1)
+		unrolled(p.below, 1, func(int) {
+			rows := oneBlock{next(1)[0]}
+			p.finish(rows, p.subtractProducts(rows))
+		})
+	})
+}
+
+func lowerHalf(do func(r, c int)) {
+	for c := range tileSide {
+		for r := c; r < tileSide; r++ {
+			do(r, c)
 		}
 	}
-	lowerHalf(func(r, c int) { sums[c][r] = load(at(pivots, tileOffset(r, c))) })
-	from := clone(block)
-	while(from, pivots, func() {
-		for k := range tileSide {
-			column := loadColumn(from, k)
-			lowerHalf(func(r, c int) { VFNMADD231PD(column[r], column[c], sums[c][r]) })
-		}
-		advance(tileBytes, from)
-	})
-	more := newLabel()
-	TESTQ(left, left)
-	JNE(more)
-	lowerHalf(func(r, c int) { VMOVUPD(sums[c][r], at(pivots, tileOffset(r, c))) })
-	JMP(done)
-	Label(string(more))
+}
+
+func loadLowerHalf(tile integer) (values [tileSide][tileSide]vector) {
+	lowerHalf(func(r, c int) { values[c][r] = load(at(tile, tileOffset(r, c))) })
+	return values
+}
+
+// factor factors the diagonal's tile. Each pivot waits for one division only: the
+// square roots are taken on the side.
+func (p panel) factor(sums [tileSide][tileSide]vector) {
 	for c := range tileSide {
 		inverse := apply(VDIVPD, load(constant(1)), sums[c][c])
 		for later := c + 1; later < tileSide; later++ {
@@ -96,30 +135,32 @@ func factorPivots(block, pivots, left integer, done LabelRef) {
 			}
 		}
 		scale := root(inverse)
-		VMOVUPD(scale, at(pivots, tileOffset(c, c)))
+		VMOVUPD(scale, at(p.pivots, tileOffset(c, c)))
 		for r := c + 1; r < tileSide; r++ {
-			VMOVUPD(apply(VMULPD, sums[c][r], scale), at(pivots, tileOffset(r, c)))
+			VMOVUPD(apply(VMULPD, sums[c][r], scale), at(p.pivots, tileOffset(r, c)))
 		}
 	}
 }
 
-// updateTiles finishes the tiles below some pivots. It moves rows from the start
-// of their blocks up to them.
-func updateTiles(rows stack, columns, pivots integer) {
-	width := clone(pivots)
-	SUBQ(columns, width)
-	for _, block := range rows {
-		ADDQ(width, block)
+// loadTiles moves a stack from the start of its blocks to the panel, and loads it.
+func (p panel) loadTiles(rows stack) (columns [][]vector) {
+	for _, block := range rows.pointers() {
+		ADDQ(p.width, block)
 	}
-	var sums [][]vector
 	for c := range tileSide {
-		sums = append(sums, rows.loadColumn(c))
+		columns = append(columns, rows.loadColumn(c))
 	}
-	for _, block := range rows {
-		SUBQ(width, block)
+	return columns
+}
+
+// subtractProducts is like loadTiles, less the products of the tiles to their left.
+func (p panel) subtractProducts(rows stack) [][]vector {
+	sums := p.loadTiles(rows)
+	for _, block := range rows.pointers() {
+		SUBQ(p.width, block)
 	}
-	columns = clone(columns)
-	while(columns, pivots, func() {
+	columns := clone(p.block)
+	while(columns, p.pivots, func() {
 		for k := range tileSide {
 			column := rows.loadColumn(k)
 			for c := range tileSide {
@@ -130,11 +171,20 @@ func updateTiles(rows stack, columns, pivots integer) {
 			}
 		}
 		advance(tileBytes, columns)
-		advance(tileBytes, rows...)
+		advance(tileBytes, rows.pointers()...)
 	})
-	solveTile(pivots, sums, rows.loadShared)
-	for c := range tileSide {
-		rows.storeColumn(sums[c], c)
+	return sums
+}
+
+// finish solves a stack's tiles against the factored diagonal, and stores them.
+func (p panel) finish(rows stack, sums [][]vector) {
+	solveTile(p.pivots, sums, rows.loadShared)
+	storeTiles(rows, sums)
+}
+
+func storeTiles(rows stack, columns [][]vector) {
+	for c, column := range columns {
+		rows.storeColumn(column, c)
 	}
 }
 
@@ -175,7 +225,7 @@ func solveLower() {
 		for r := range tileSide {
 			unknowns = append(unknowns, []vector{fold(VADDPD, []vector{sums[0][r], sums[1][r], sums[2][r]})})
 		}
-		solveTile(matrix, unknowns, stack{matrix}.loadShared)
+		solveTile(matrix, unknowns, oneBlock{}.loadShared)
 		storeColumn(sums[0], own, 0)
 		advance(tileBytes, matrix)
 		advance(tileColumnBytes, own)

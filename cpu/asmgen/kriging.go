@@ -19,13 +19,15 @@ func krigingFunctions() {
 	function("setDiagonal", setDiagonal)
 }
 
-// correlateBy takes exp(−x) as decay does, in six registers of so many vecs at a time.
+// correlateBy takes exp(−x) as decay does, in several registers of so many vecs at a time.
 func correlateBy(vecs int) {
 	const largestDecay = 120
 	registerBytes := vecs * vectorBytes
 	registers := length("squares")
+	steps := []int{6, 1}
 	if vecs == 2 {
 		SHRQ(U8(1), registers)
+		steps = []int{12, 4, 1}
 	}
 	series := powerSeries()
 	values := base("values")
@@ -35,7 +37,7 @@ func correlateBy(vecs int) {
 	polynomials := [][]float64{{1}, {1, 1}, {1, 1, 1.0 / 3}}
 	choose(number("correlation"), 1, len(polynomials), func(correlation int) {
 		polynomial := polynomials[correlation-1]
-		unrolled(registers, 6, func(slots int) {
+		inSteps(registers, steps, func(slots int) {
 			var fractions []vector
 			for slot := range slots {
 				x := apply(VMULPD, root(load(at(squares, slot*registerBytes))), rate)
