@@ -1,0 +1,153 @@
+package smooth
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gclpr/gclpr/solver"
+)
+
+const (
+	// The noise is judged on the means of at most about mostRuns runs of rows.
+	// With fewer than fewestRuns, its correlation cannot be told.
+	mostRuns, fewestRuns = 2000, 20
+	// spanStep is the ratio between the windows that are tried.
+	spanStep = 1.2
+	// freedomCost counts each degree of freedom as more than one, since AICc
+	// alone now and then follows the noise (Kim and Gu 2004).
+	freedomCost = 1.4
+	// mostCorrelation keeps the band finite.
+	mostCorrelation = 0.99
+)
+
+// runs is the rows in runs of neighbours. As queries, each stands at its mean x for its middle row.
+type runs struct {
+	solver.Batch
+	means, counts []float64
+}
+
+// runsOf cuts the rows into runs. Rows that share an x have no order, so unless each is to stand alone they stay together.
+func (c *Curve) runsOf(alone bool) *runs {
+	r := &runs{}
+	var places []float64
+	size := (len(c.x) + mostRuns - 1) / mostRuns
+	for first := 0; first < len(c.x); {
+		end := first + 1
+		for !alone && end < len(c.x) && (end-first < size || c.x[end] == c.x[end-1]) {
+			end++
+		}
+		places = append(places, min(max(stat.Mean(c.x[first:end], nil), c.x[first]), c.x[end-1]))
+		r.means = append(r.means, stat.Mean(c.y[first:end], nil))
+		r.counts = append(r.counts, float64(end-first))
+		r.Rows = append(r.Rows, int32((first+end)/2))
+		first = end
+	}
+	r.Len = len(places)
+	r.Features = solver.Listed([][]float64{places})
+	return r
+}
+
+// trial is what one window leaves of the runs' means, each times the root of its count.
+type trial struct {
+	neighbors int
+	freedom   float64
+	residuals []float64
+}
+
+func (c *Curve) try(ctx context.Context, r *runs, neighbors int) (trial, error) {
+	fitted, err := c.solve(ctx, &r.Batch, solver.WantLeverage, neighbors)
+	if err != nil {
+		return trial{}, err
+	}
+	t := trial{neighbors: neighbors, freedom: floats.Dot(r.counts, fitted.Leverage)}
+	for i, mean := range r.means {
+		t.residuals = append(t.residuals, (mean-fitted.Value[i])*math.Sqrt(r.counts[i]))
+	}
+	return t, nil
+}
+
+func (t trial) count() float64 { return float64(len(t.residuals)) }
+
+// correlation is that of successive residuals, if it is positive. The curve takes up the
+// noise's slowest part, which lowers their ρ by about ν(1 + ρ)/m, so that is added back.
+func (t trial) correlation() float64 {
+	e := t.residuals
+	plain := floats.Dot(e[1:], e[:len(e)-1]) / floats.Dot(e, e)
+	if !(plain > 0) {
+		return 0
+	}
+	return min(plain+t.freedom*(1+plain)/t.count(), mostCorrelation)
+}
+
+// innovations is Σu², for noise e_t = ρ·e_(t−1) + u_t.
+func (t trial) innovations(correlation float64) float64 {
+	e := t.residuals
+	sum := (1 - correlation*correlation) * e[0] * e[0]
+	for i := 1; i < len(e); i++ {
+		innovation := e[i] - correlation*e[i-1]
+		sum += innovation * innovation
+	}
+	return sum
+}
+
+// bic is Schwarz's criterion at the trial's own correlation, less a constant.
+func (t trial) bic() float64 {
+	m, correlation := t.count(), t.correlation()
+	return m*math.Log(t.innovations(correlation)/(m-t.freedom)) - math.Log(1-correlation*correlation) + t.freedom*math.Log(m)
+}
+
+// room is what AICc divides by.
+func (t trial) room() float64 { return t.count() - 2 - freedomCost*t.freedom }
+
+// aicc is that of the innovations, less a constant.
+func (t trial) aicc(correlation float64) float64 {
+	m := t.count()
+	return m*math.Log(t.innovations(correlation)) + m*(m+freedomCost*t.freedom)/t.room()
+}
+
+// least returns the first trial with the least cost.
+func least(trials []trial, cost func(trial) float64) trial {
+	return slices.MinFunc(trials, func(a, b trial) int { return cmp.Compare(cost(a), cost(b)) })
+}
+
+// chooseSpan first tells the noise from the trend, by BIC, which is slow to call a wiggle part
+// of the trend. It then takes the window with the least AICc under noise of that correlation.
+func (c *Curve) chooseSpan(ctx context.Context) error {
+	r := c.runsOf(false)
+	correlated := r.Len >= fewestRuns
+	if !correlated {
+		r = c.runsOf(true)
+	}
+	var trials []trial
+	for k := len(c.x); k >= c.fewestNeighbors(); k = min(int(float64(k)/spanStep), k-1) {
+		t, err := c.try(ctx, r, k)
+		if err != nil {
+			return err
+		}
+		if t.room() <= 0 && trials != nil {
+			break
+		}
+		trials = append(trials, t)
+	}
+	correlation := 0.0
+	if correlated {
+		correlation = least(trials, trial.bic).correlation()
+	}
+	best := least(trials, func(t trial) float64 { return t.aicc(correlation) })
+	c.neighbors = best.neighbors
+	c.Span = float64(best.neighbors) / float64(len(c.x))
+	if !correlated {
+		return c.measureIndependent(ctx)
+	}
+	// A smooth mean of such noise varies as one of independent noise with deviation σ_u/(1 − ρ).
+	c.Freedom = best.freedom
+	c.Correlation = correlation
+	c.residualFreedom = best.count() - best.freedom
+	c.sigma = math.Sqrt(best.innovations(correlation)/c.residualFreedom) / (1 - correlation)
+	return nil
+}
