@@ -45,14 +45,13 @@ its errors on held-out rows: next to the data, and at a map's gaps.
 		Args:                  arguments("DATA"),
 		DisableFlagsInUseLine: true,
 	}
-	cmd.Flags().StringVarP(&output, "output", "o", "", "write the model to `FILE`")
-	_ = cmd.MarkFlagRequired("output")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write the model to `FILE`; gwr may do without, and only prints its summary")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the settings and the summary as JSON")
 	training.add(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
-		if output == "" || output == "-" {
+		if output == "-" || output == "" && cmd.Flags().Changed("output") {
 			return usagef("-o needs the name of a file for the model")
 		}
 		source, spec, err := training.open(ctx, a, args[0])
@@ -60,6 +59,9 @@ its errors on held-out rows: next to the data, and at a map's gaps.
 			return err
 		}
 		defer source.Rasters.Close()
+		if output == "" && spec.Estimator != gclpr.GWR {
+			return usagef(`required flag "output" not set: name a file for the model with -o`)
+		}
 		if err := refuseOverwrite(output, slices.Concat(args, training.spec.Files(), source.Rasters.Files())...); err != nil {
 			return err
 		}
@@ -82,14 +84,20 @@ its errors on held-out rows: next to the data, and at a map's gaps.
 
 // fitAndSave opens the output first, so that a wrong path costs no tuning.
 func fitAndSave(ctx context.Context, a *app, source tablejob.Source, spec gclpr.Spec, output string) (*gclpr.Model, error) {
+	train := func() (*gclpr.Model, error) {
+		return tablejob.Train(ctx, source, spec, func(data gclpr.Table, spec gclpr.Spec) (*gclpr.Model, error) {
+			return gclpr.Fit(ctx, data, spec, a.options())
+		})
+	}
+	if output == "" {
+		return train()
+	}
 	file, err := atomicfile.Create(output)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Abort()
-	model, err := tablejob.Train(ctx, source, spec, func(data gclpr.Table, spec gclpr.Spec) (*gclpr.Model, error) {
-		return gclpr.Fit(ctx, data, spec, a.options())
-	})
+	model, err := train()
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package printout
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,9 @@ func writeRegressions(out *strings.Builder, summary gclpr.Summary) {
 		fmt.Fprintln(out, "The critical t is for 5%, corrected for multiple testing.")
 		fmt.Fprintf(out, "Local condition numbers run from %s to %s; over 30, or a vif over 10, suggests collinearity.\n",
 			figure(r.Condition.Min), figure(r.Condition.Max))
+		if math.IsNaN(float64(r.R2)) {
+			continue
+		}
 		fmt.Fprintf(out, "The fitted values have r2 %s, sigma %s and aicc %.2f", figure(r.R2), figure(r.Sigma), t.AICc)
 		if r.Standardized {
 			fmt.Fprintf(out, ", or %.2f for the standardized target", r.StandardizedAICc)

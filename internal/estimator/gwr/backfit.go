@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -30,15 +29,18 @@ type backfitter struct {
 	columns   [][]float64
 	neighbors []int
 	rows      *solver.Batch
+	lists     lists
+	threads   int
 	// gains has, for each term, x/mean(x²) at each row; nil until it is needed.
 	gains [][]float64
 }
 
-func newBackfitter(a *averager, columns [][]float64, neighbors []int) *backfitter {
-	return &backfitter{
-		averager: a, columns: columns, neighbors: slices.Clone(neighbors),
-		rows: a.problem.AtRows(array.Sequence(0, a.problem.Rows())), gains: make([][]float64, len(columns)),
+// averageAtRows gives a plane of values for each column.
+func (b *backfitter) averageAtRows(ctx context.Context, neighbors int, want solver.Want, columns ...[]float64) (*solver.Results, error) {
+	if b.lists.serve(neighbors) {
+		return b.lists.average(ctx, b.threads, neighbors, columns)
 	}
+	return b.average(ctx, b.rows, neighbors, want, columns...)
 }
 
 func ones(count int) []float64 { return slices.Repeat([]float64{1}, count) }
@@ -86,7 +88,7 @@ func (b *backfitter) refit(ctx context.Context, components []float64, residuals 
 	if b.gains[j] == nil {
 		moments = append(moments, product(b.columns[j], b.columns[j]))
 	}
-	means, err := b.average(ctx, b.rows, b.neighbors[j], 0, moments...)
+	means, err := b.averageAtRows(ctx, b.neighbors[j], 0, moments...)
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,10 @@ func newMultiscale(t *dataset.Training, spec config.Spec) *multiscale {
 		spec: spec, training: t, part: p, weights: relativeWeights(p),
 		columns: [][]float64{ones(len(p.Rows))}, units: []unit{{deviation: 1}},
 	}
-	f.y, f.yUnit = standardize(p.Base.Targets[0], f.weights)
+	f.y, f.yUnit = p.Base.Targets[0], unit{deviation: 1}
+	if !t.Working { // log odds and log rates have their own units
+		f.y, f.yUnit = standardize(f.y, f.weights)
+	}
 	for _, values := range p.Base.Features {
 		column, u := standardize(values, f.weights)
 		f.columns = append(f.columns, column)
@@ -73,8 +76,8 @@ func newMultiscale(t *dataset.Training, spec config.Spec) *multiscale {
 	return f
 }
 
-// open returns a backfitter, whose engine the caller closes.
-func (f *multiscale) open(o config.Options) (*backfitter, error) {
+// open returns a backfitter for windows of up to so many neighbours. The caller closes its engine.
+func (f *multiscale) open(ctx context.Context, widest int, o config.Options) (*backfitter, error) {
 	backend, err := estimator.FittingBackend(o)
 	if err != nil {
 		return nil, err
@@ -83,7 +86,14 @@ func (f *multiscale) open(o config.Options) (*backfitter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newBackfitter(a, f.columns, f.spec.TermNeighbors), nil
+	b := &backfitter{
+		averager: a, columns: f.columns, neighbors: slices.Clone(f.spec.TermNeighbors), threads: o.Threads,
+		rows: a.problem.AtRows(array.Sequence(0, len(f.y))), gains: make([][]float64, len(f.columns)),
+	}
+	if b.lists, err = newLists(ctx, a, b.rows, widest); err != nil {
+		return nil, errors.Join(err, a.engine.Close())
+	}
+	return b, nil
 }
 
 func fitMultiscale(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Options) (estimator.Fitted, error) {
@@ -94,22 +104,31 @@ func fitMultiscale(ctx context.Context, t *dataset.Training, spec config.Spec, o
 	if err := f.startWindows(ctx, o); err != nil {
 		return nil, err
 	}
-	b, err := f.open(o)
+	return f, f.backfit(ctx, spec.TermNeighbors == nil && !spec.NoTune, o)
+}
+
+// backfit finds the components, after choosing the windows if it is asked to.
+func (f *multiscale) backfit(ctx context.Context, choose bool, o config.Options) error {
+	widest := slices.Max(f.spec.TermNeighbors)
+	if choose {
+		widest = len(f.y)
+	}
+	b, err := f.open(ctx, widest, o)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer b.engine.Close()
 	f.components = make([]float64, len(f.columns)*len(f.y))
-	if spec.TermNeighbors == nil && !spec.NoTune {
+	if choose {
 		if err := b.chooseWindows(ctx, f.components, f.y, f.weights, o); err != nil {
-			return nil, err
+			return err
 		}
 		f.spec.TermNeighbors = b.neighbors
 		// Start afresh, so that giving these windows gives the same fit.
 		clear(f.components)
 		clear(b.gains)
 	}
-	return f, b.solve(ctx, f.components, [][]float64{f.y}, exactTolerance)
+	return b.solve(ctx, f.components, [][]float64{f.y}, exactTolerance)
 }
 
 // startWindows gives every term the window of a plain fit, unless the spec has its own.
@@ -129,6 +148,17 @@ func (f *multiscale) startWindows(ctx context.Context, o config.Options) (err er
 	}
 	f.spec.TermNeighbors = slices.Repeat([]int{neighbors}, len(f.columns))
 	return err
+}
+
+// Refit backfits other rows in the same windows, or in all the rows if those are fewer.
+func (f *multiscale) Refit(ctx context.Context, t *dataset.Training, o config.Options) (estimator.Fitted, error) {
+	spec := f.Spec()
+	rows := len(t.RowsWith(0))
+	for j, neighbors := range spec.TermNeighbors {
+		spec.TermNeighbors[j] = min(neighbors, rows)
+	}
+	refitted := newMultiscale(t, spec)
+	return refitted, refitted.backfit(ctx, false, o)
 }
 
 const componentsKey = "components"
@@ -248,6 +278,7 @@ func (f *multiscale) Describe(ctx context.Context, o config.Options) (d estimato
 	}
 	standard := f.atOwnRows(freedoms)
 	s := summary{fitted: standard, part: f.part, names: termNames(f.spec), neighbors: f.spec.TermNeighbors, freedoms: freedoms}
+	s.working = f.training.Working
 	s.meanSquare *= f.yUnit.deviation * f.yUnit.deviation
 	if s.coefficients, _, err = v.coefficients(ctx, placesOf(&q.Batch)); err != nil {
 		return d, err
@@ -257,7 +288,9 @@ func (f *multiscale) Describe(ctx context.Context, o config.Options) (d estimato
 	}
 	own := s.describe(len(f.y) > exactRows)
 	own.Regression.Standardized = true
-	own.Regression.StandardizedAICc = config.Figure(correctedAIC(s.rows, standard.meanSquare, s.freedom))
+	if !s.working {
+		own.Regression.StandardizedAICc = config.Figure(correctedAIC(s.rows, standard.meanSquare, s.freedom))
+	}
 	d.Targets = []estimator.InSample{own}
 	return d, nil
 }

@@ -200,6 +200,7 @@ func (f *plain) Describe(ctx context.Context, o config.Options) (d estimator.Des
 			e := estimates[target]
 			s := summary{
 				fitted: fits[t], part: p, target: t, names: termNames(f.spec), collinearity: e.Outputs[estimator.Collinearity],
+				working:   f.training.Working,
 				neighbors: slices.Repeat([]int{f.spec.Neighbors}, terms),
 				freedoms:  slices.Repeat([]float64{fits[t].freedom / float64(terms)}, terms),
 			}

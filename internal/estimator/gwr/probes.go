@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -31,7 +32,7 @@ const (
 // probe backfits about so many probes, and returns the trace of each R_j. If keep is not nil, it is given each
 // block's moments. A probe is ±1/√c in its own rows, for relative case weights c, and 0 in the others.
 func (f *multiscale) probe(ctx context.Context, count int, o config.Options, keep func(moments func(j int) [][]float64) error) ([]float64, error) {
-	b, err := f.open(o)
+	b, err := f.open(ctx, slices.Max(f.spec.TermNeighbors), o)
 	if err != nil {
 		return nil, err
 	}

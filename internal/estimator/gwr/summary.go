@@ -25,12 +25,18 @@ type summary struct {
 	freedoms     []float64
 	coefficients [][]float64
 	collinearity []estimator.Series
+	// working marks a family's working response, whose R² and σ mean nothing to a reader.
+	working bool
 }
 
 func (s summary) describe(sampled bool) estimator.InSample {
 	total := stat.PopVariance(s.part.Base.Targets[s.target], s.part.Base.Weights)
 	r := &estimator.Regression{
 		R2: config.Figure(1 - s.meanSquare/total), Sigma: config.Figure(math.Sqrt(s.noise())), Condition: spreadOf(s.collinearity[0].Values),
+	}
+	if s.working {
+		r.R2 = config.Figure(math.NaN())
+		r.Sigma = r.R2
 	}
 	for j, name := range s.names {
 		term := estimator.Term{

@@ -59,17 +59,13 @@ func (b *backfitter) chooseWindows(ctx context.Context, components, y, weights [
 
 func (b *backfitter) bestWindow(ctx context.Context, j int, partial, weights []float64, scan bool) (int, error) {
 	x, last := b.columns[j], b.neighbors[j]
-	engine, err := b.engine.With(b.observing([][]float64{product(x, partial), product(x, x)}))
-	if err != nil {
-		return 0, err
-	}
-	defer engine.Close()
+	moments, squares := product(x, partial), product(x, x)
 	s := newSearch(len(x), 1, func(neighbors int) (float64, error) {
-		all, err := engine.Solve(ctx, b.rows, solver.WantLeverage, b.mean(neighbors))
+		r, err := b.averageAtRows(ctx, neighbors, solver.WantLeverage, moments, squares)
 		if err != nil {
 			return 0, err
 		}
-		r, sum, freedom := all[0], 0.0, 0.0
+		var sum, freedom float64
 		for row, mean := range r.Plane(r.Value, 0) {
 			residual := partial[row]
 			if gain := ratio(x[row], r.Value[r.Len+row]); gain != 0 {
