@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import accuracy, defaults, extras, kriging, plot, speed, tables, trials
+from . import accuracy, defaults, extras, gwr, kriging, plot, speed, tables, trials
 from .harness import OUT, ROOT, Failure, Record, Settings, Unavailable, store, stored
 
 FULL_SIZE = OUT / "results"
@@ -31,6 +31,7 @@ SUITES = {
     "speed": Suite(speed.BENCHMARKS, tables.speed, "speed.md"),
     "kriging": Suite(kriging.BENCHMARKS, tables.kriging, "speed.md"),
     "defaults": Suite(defaults.BENCHMARKS, tables.defaults, "speed.md"),
+    "gwr": Suite(gwr.BENCHMARKS, gwr.table, "gwr.md"),
     "extras": Suite(extras.BENCHMARKS, tables.extras, "speed.md"),
     "trials": Suite(trials.BENCHMARKS, trials.tables, "accuracy.md"),
     "accuracy": Suite(accuracy.BENCHMARKS, tables.accuracy, "accuracy.md"),

@@ -8,7 +8,7 @@ SMOKE := --scale 0.002 --repeats 1
 .PHONY: bench bench-extras bench-trials bench-trial-peers bench-accuracy bench-smoke bench-publish bench-r
 
 bench: $(BENCH_READY) bench-r
-	$(HARNESS) speed kriging defaults $(BENCH)
+	$(HARNESS) speed kriging defaults gwr $(BENCH)
 
 bench-extras: $(BENCH_READY)
 	$(HARNESS) extras $(BENCH)
@@ -28,7 +28,7 @@ bench-publish: $(BENCH_READY)
 
 bench-smoke: $(BENCH_READY)
 	$(BENCH_ENV)/bin/python -m unittest bench.test_harness
-	$(HARNESS) speed kriging defaults $(SMOKE)
+	$(HARNESS) speed kriging defaults gwr $(SMOKE)
 	$(HARNESS) extras $(SMOKE) --only tuning-4,fma-peak,paths-dense,huge-grid,tenfold-dense
 	$(HARNESS) trials accuracy $(SMOKE) --only sic97,trial-sic97
 
