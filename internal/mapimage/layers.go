@@ -9,6 +9,16 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
+// Grey is darker than the middle of a diverging ramp, so that it is not taken for zero.
+var Grey = rgb(0x9a9a9a)
+
+func shadeOf(colours scale, values []float64, greyed []bool, i int) color.Color {
+	if greyed != nil && greyed[i] {
+		return Grey
+	}
+	return colours.at(values[i])
+}
+
 // drawRaster gives each pixel the colour of the cell under it, so that cells
 // keep sharp edges.
 func (m *Map) drawRaster(frame draw.Canvas, colours scale) {
@@ -19,10 +29,10 @@ func (m *Map) drawRaster(frame draw.Canvas, colours scale) {
 	width, height := int(frame.Size().X.Dots(DPI)+0.5), int(frame.Size().Y.Dots(DPI)+0.5)
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	for y := range height {
-		row := r.Values[(2*y+1)*r.Height/(2*height)*r.Width:]
+		first := (2*y + 1) * r.Height / (2 * height) * r.Width
 		for x := range width {
-			if value := row[(2*x+1)*r.Width/(2*width)]; !math.IsNaN(value) {
-				picture.Set(x, y, colours.at(value))
+			if cell := first + (2*x+1)*r.Width/(2*width); !math.IsNaN(r.Values[cell]) {
+				picture.Set(x, y, shadeOf(colours, r.Values, r.Greyed, cell))
 			}
 		}
 	}
@@ -40,7 +50,7 @@ func (m *Map) drawPoints(c draw.Canvas, colours scale) {
 			if math.IsNaN(points.Values[i]) {
 				continue
 			}
-			mark.Color = colours.at(points.Values[i])
+			mark.Color = shadeOf(colours, points.Values, points.Greyed, i)
 		}
 		c.DrawGlyph(mark, m.Bounds.locate(c.Rectangle, points.X[i], points.Y[i]))
 	}

@@ -34,11 +34,17 @@ type Bounds struct{ West, South, East, North float64 }
 type Raster struct {
 	Width, Height int
 	Values        []float64
+	// Greyed, if not nil, marks the values that are drawn in Grey.
+	Greyed []bool
 }
 
 // Points are coloured by their Values or, if those are nil, are small marks
 // that show where the data lie.
-type Points struct{ X, Y, Values []float64 }
+type Points struct {
+	X, Y, Values []float64
+	// Greyed is as in a Raster.
+	Greyed []bool
+}
 
 // Map is a raster, points, or both.
 type Map struct {

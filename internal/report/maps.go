@@ -40,10 +40,10 @@ func (b *builder) drawMap(f figure, points mapimage.Points, ramp mapimage.Ramp, 
 	return b.embed(f, picture)
 }
 
-// addLocalMaps maps the regimes and the slopes, as far as the model gives them.
+// addLocalMaps maps the regimes, and the slopes or coefficients, as far as the model gives them.
 func (b *builder) addLocalMaps(ctx context.Context, model *gclpr.Model) error {
 	with := slices.DeleteFunc(slices.Clone(model.Outputs()), func(o gclpr.Output) bool {
-		return o != gclpr.Gradient && o != gclpr.Responsibilities
+		return !slices.Contains([]gclpr.Output{gclpr.Gradient, gclpr.Responsibilities, gclpr.Coefficients, gclpr.Collinearity}, o)
 	})
 	if b.Places == nil || len(with) == 0 {
 		return nil
@@ -70,6 +70,10 @@ func (b *builder) addLocalMaps(ctx context.Context, model *gclpr.Model) error {
 				name += "_" + t.Name
 			}
 			return predictions.Column(name)
+		}
+		if t.Regression != nil {
+			b.addCoefficientMaps(t, rows, series)
+			continue
 		}
 		b.addRegimeMap(t, rows, series)
 		b.addSlopeMaps(t, rows, series)

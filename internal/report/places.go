@@ -58,10 +58,13 @@ func (p *places) cell(x, y float64) int {
 // raster fills the cells of points that average returned.
 func (p *places) raster(points mapimage.Points) mapimage.Raster {
 	values := slices.Repeat([]float64{math.NaN()}, cellsAcross*cellsAcross)
+	greyed := make([]bool, len(values))
 	for i, value := range points.Values {
-		values[p.cell(points.X[i], points.Y[i])] = value
+		cell := p.cell(points.X[i], points.Y[i])
+		values[cell] = value
+		greyed[cell] = points.Greyed != nil && points.Greyed[i]
 	}
-	return mapimage.Raster{Width: cellsAcross, Height: cellsAcross, Values: values}
+	return mapimage.Raster{Width: cellsAcross, Height: cellsAcross, Values: values, Greyed: greyed}
 }
 
 // average gives one point to the rows in each small cell, with their mean value.

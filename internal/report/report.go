@@ -58,6 +58,7 @@ type page struct {
 // target is the section on one target.
 type target struct {
 	gclpr.TargetSummary
+	Curve     figure // of a lone feature
 	GapCharts []figure
 	Charts    []figure
 	Coverage  []coverage
@@ -106,6 +107,9 @@ func build(ctx context.Context, model *gclpr.Model, o Options) (*page, error) {
 		return nil, err
 	}
 	if err := b.addLocalMaps(ctx, model); err != nil {
+		return nil, err
+	}
+	if err := b.addOneCurve(ctx, model); err != nil {
 		return nil, err
 	}
 	effects, err := model.Effects(ctx, o.Options)

@@ -72,7 +72,7 @@ func TestLocalModel(t *testing.T) {
 	assert.Equal(t, []string{"Error against the gap", "Coverage against the gap"}, titles(value.GapCharts))
 	assert.Equal(t, []string{"Held-out error", "Slope in a"}, titles(value.Maps))
 	assert.Equal(t, []string{"neighbors", "ridge", "scale of a", "scale of geo lon,lat"}, titles(p.Curves))
-	assert.Equal(t, 3+2+2+4, strings.Count(html, "PICTURE"))
+	assert.Equal(t, 1+3+2+2+4, strings.Count(html, "PICTURE"))
 	assert.Contains(t, html, "<td>missing a<td>1")
 	assert.Contains(t, html, p.Summary.Scoring)
 	assert.NotRegexp(t, `The blend|far from those around`, html)

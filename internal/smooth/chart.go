@@ -120,7 +120,7 @@ func (d dots) Plot(c draw.Canvas, p *plot.Plot) {
 	d.colour.A = uint8(30 + 110*sparse)
 	mark := draw.GlyphStyle{Shape: draw.CircleGlyph{}, Color: d.colour, Radius: vg.Length(0.8 + 1.4*sparse)}
 	for _, i := range array.Sample(array.Sequence(0, len(d.X)), len(d.X)*mostDots/max(d.total, 1)+1, 0) {
-		if config.Finite(d.Y[i]) {
+		if config.Finite(d.X[i] + d.Y[i]) {
 			c.DrawGlyph(mark, vg.Point{X: x(d.X[i]), Y: y(d.Y[i])})
 		}
 	}

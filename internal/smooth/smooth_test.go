@@ -28,7 +28,9 @@ func TestASpanGivesRsExactLoess(t *testing.T) {
 	require.NoError(t, err)
 	for _, o := range []Options{{Span: 0.75, Degree: 2}, {Span: 0.29, Degree: 2}, {Span: 0.4, Degree: 1}, {Span: 1, Degree: 2}} {
 		o.Level = 0.95
-		want := func(name string) []float64 { return data.Columns[fmt.Sprintf("%s_%g_%d", name, o.Span, o.Degree)].Numbers }
+		want := func(name string) []float64 {
+			return data.Columns[fmt.Sprintf("%s_%g_%d", name, o.Span, o.Degree)].Numbers
+		}
 		_, band := fitAt(t, data.Columns["x"].Numbers, data.Columns["y"].Numbers, o)
 		assert.InDeltaSlice(t, want("fit"), band.Y, 1e-8, "span %g", o.Span)
 		assert.InDeltaSlice(t, want("se"), band.SE, 1e-8, "span %g", o.Span)

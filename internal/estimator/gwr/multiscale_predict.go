@@ -14,7 +14,7 @@ import (
 )
 
 // mostProbeValues bounds the memory of the probes that give errors, down to freedomProbes of them.
-const mostProbeValues = 1 << 25
+const mostProbeValues = 1 << 24
 
 func (f *multiscale) Outputs() []estimator.Output {
 	return append(slices.Clone(coefficientOutputs), estimator.Variance)

@@ -26,7 +26,7 @@ const (
 	// probeTolerance is far below the error of drawing probes.
 	probeTolerance = 1e-2
 	// A block of probes is solved together: at most so many, with at most so many values in their components.
-	blockProbes, blockValues = 32, 1 << 20
+	blockProbes, blockValues = 32, 1 << 19
 )
 
 // probe backfits about so many probes, and returns the trace of each R_j. If keep is not nil, it is given each
