@@ -1,7 +1,7 @@
 package gclpr_test
 
 import (
-	"math"
+	"cmp"
 	"slices"
 	"testing"
 
@@ -89,18 +89,13 @@ func TestAccuracyAtThePapersSettings(t *testing.T) {
 	}), 0.60)
 }
 
+// The benchmark has every split and estimator; these are its quicker rows.
 func TestAccuracyWhenTuned(t *testing.T) {
 	geo := func(columns string) gclpr.Context { return contextOf(kernels.Geo{}, columns) }
 	for name, c := range map[string]struct {
 		limit float64
 		rmse  func(t *testing.T) float64
 	}{
-		"california4": {0.43, func(t *testing.T) float64 {
-			return californiaError(t, specOf("MedHouseVal", fourFeatures, geo("Longitude,Latitude")), nil)
-		}},
-		"california8": {0.425, func(t *testing.T) float64 {
-			return californiaError(t, specOf("MedHouseVal", eightFeatures, geo("Longitude,Latitude")), nil)
-		}},
 		"rainfall": {300, func(t *testing.T) float64 {
 			return fifthError(t, "rainfall/stations.csv", specOf("precip", "longitude,latitude,elevation", geo("longitude,latitude")))
 		}},
@@ -116,7 +111,7 @@ func TestAccuracyWhenTuned(t *testing.T) {
 		}},
 		"chickenpox": {0.8201, func(t *testing.T) float64 {
 			data := publicData(t, "chickenpox/cases.csv")
-			spec := specOf("y", "lag1,lag2,lag3,lag4", contextOf(graphOf(t, "chickenpox/edges.csv"), "county"))
+			spec := localOf("y", "lag1,lag2,lag3,lag4", contextOf(graphOf(t, "chickenpox/edges.csv"), "county"))
 			return foldError(t, data, spec, func(row, run int) (train, test bool) {
 				week := int(data["week"].Numbers[row]) - (521 - 86*(5-run))
 				return week < 0, 0 <= week && week < 86
@@ -143,16 +138,20 @@ func TestAccuracyWhenTuned(t *testing.T) {
 	}
 }
 
-func TestAccuracyOfIntervalsInCalifornia(t *testing.T) {
+func TestAccuracyAndIntervalsInCalifornia(t *testing.T) {
 	data := publicData(t, "california/housing.csv")
-	scores := mustValidate(t, data, specOf("MedHouseVal", fourFeatures, contextOf(kernels.Geo{}, "Longitude,Latitude")))
-	assert.InDelta(t, 0.9, float64(scores.Coverage), 0.015)
-	held, order := scores.Targets[0], array.Sequence(0, rowCount(data))
-	slices.SortFunc(order, func(a, b int32) int { return int(math.Copysign(1, held.Predicted[a]-held.Predicted[b])) })
+	firstFold := func(row int) bool { return data["fold5"].Numbers[row] == 0 }
+	model := mustFit(t, pickRows(data, not(firstFold)), specOf("MedHouseVal", eightFeatures, contextOf(kernels.Geo{}, "Longitude,Latitude")))
+	test := pickRows(data, firstFold)
+	p, observed := mustPredict(t, model, test, gclpr.Interval), test["MedHouseVal"].Numbers
+	assert.LessOrEqual(t, rootMeanSquare(p.Values, observed), 0.425)
+	assert.InDelta(t, 0.9, coverage(p, observed), 0.015)
+	order := array.Sequence(0, len(observed))
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(p.Values[a], p.Values[b]) })
 	for rows := range slices.Chunk(order, len(order)/3) {
 		third := &gclpr.Predictions{Series: []gclpr.Series{
-			{Name: "lower", Values: array.Gather(held.Lower, rows)}, {Name: "upper", Values: array.Gather(held.Upper, rows)},
+			{Name: "lower", Values: array.Gather(p.Column("lower"), rows)}, {Name: "upper", Values: array.Gather(p.Column("upper"), rows)},
 		}}
-		assert.InDelta(t, 0.895, coverage(third, array.Gather(data["MedHouseVal"].Numbers, rows)), 0.065)
+		assert.InDelta(t, 0.895, coverage(third, array.Gather(observed, rows)), 0.065)
 	}
 }

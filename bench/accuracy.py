@@ -55,7 +55,7 @@ def coverage(rows: pd.DataFrame) -> list[float]:
     return [float(part.mean()) for part in (inside, *np.array_split(inside, 3))]
 
 
-PAPER_FORM = "--kernel tricube --ridge 0"
+PAPER_FORM = "--estimator local --kernel tricube --ridge 0"
 HOUSING = f"{PAPER_FORM} --degree 1 --metric manhattan --scale 1.9,2.474,1,1"
 HOUSING_FACTOR = f"{HOUSING} {d.HOUSING_GEO},scale=10,kernel=gaussian"
 HOUSING_ROBUST = f"{HOUSING_FACTOR} --neighbors 137 --robust density"
@@ -86,9 +86,17 @@ def mixtures(name: str, data: d.Data, limits: list[float | None], seeds: int = 1
     }
 
 
-def tuned_and_learned(name: str, tuned: Experiment) -> dict[str, Experiment]:
-    flags = f"{tuned.flags} --regimes {','.join(tuned.data.inputs)}"
-    return {name: tuned, f"{name}-regimes": Experiment(tuned.data, "tuned, regimes context", flags)}
+def tuned(name: str, data: d.Data, contexts: str, limit: float, intervals: bool = False) -> dict[str, Experiment]:
+    """The default and the local estimator, given only the columns."""
+    return {
+        name: Experiment(data, "default", contexts, limit, intervals=intervals),
+        f"{name}-local": Experiment(data, "local", f"{contexts} --estimator local"),
+    }
+
+
+def learned(name: str, data: d.Data, contexts: str) -> dict[str, Experiment]:
+    flags = f"{contexts} --estimator local --regimes {','.join(data.inputs)}"
+    return {f"{name}-regimes": Experiment(data, "local, regimes context", flags)}
 
 
 BENCHMARKS: dict[str, Experiment] = {
@@ -96,21 +104,25 @@ BENCHMARKS: dict[str, Experiment] = {
     "california-retuned": Experiment(d.CALIFORNIA_4, "LPR, k retuned", HOUSING),
     "california-gclpr": Experiment(d.CALIFORNIA_4, "GC-LPR", f"{HOUSING_FACTOR} --neighbors 127", 0.5152, 0.5152),
     "california-grclpr": Experiment(d.CALIFORNIA_4, "GRC-LPR", HOUSING_ROBUST, 0.51, 0.5045),
-    "california-4": Experiment(d.CALIFORNIA_4, "tuned", d.HOUSING_GEO, 0.43, intervals=True),
+    **tuned("california-4", d.CALIFORNIA_4, d.HOUSING_GEO, 0.43, intervals=True),
     "spiked-gclpr": Experiment(d.CALIFORNIA_SPIKED, "GC-LPR", f"{HOUSING_FACTOR} --neighbors 137"),
     "spiked-grclpr": Experiment(d.CALIFORNIA_SPIKED, "GRC-LPR", HOUSING_ROBUST, 0.60),
-    **tuned_and_learned("california-8", Experiment(d.CALIFORNIA_8, "tuned", d.HOUSING_GEO, 0.425, intervals=True)),
+    **tuned("california-8", d.CALIFORNIA_8, d.HOUSING_GEO, 0.425, intervals=True),
+    **learned("california-8", d.CALIFORNIA_8, d.HOUSING_GEO),
     **mixtures("california", d.CALIFORNIA_FOLD, [0.585, 0.57, 0.535, 0.55], seeds=5),
     **paper("new-york", d.all_as_features(d.NEW_YORK), LISTINGS, 20, SUBWAY),
-    "new-york": Experiment(d.NEW_YORK, "tuned", f"--geo longitude,latitude --category room_type {SUBWAY}", 0.45),
+    **tuned("new-york", d.NEW_YORK, f"--geo longitude,latitude --category room_type {SUBWAY}", 0.45),
     **paper("airports", d.AIRPORTS, f"{PAPER_FORM} --degree 1 --metric mahalanobis", 111, ROUTES),
-    "airports": Experiment(d.AIRPORTS, "tuned", ROUTES, 0.175),
+    **tuned("airports", d.AIRPORTS, ROUTES, 0.175),
     **paper("chickenpox", d.CHICKENPOX, f"{PAPER_FORM} --degree 1 --metric manhattan --scale 1", 121, COUNTIES),
-    "chickenpox": Experiment(d.CHICKENPOX, "tuned", COUNTIES, 0.8201, 0.8201),
-    "rainfall": Experiment(d.RAINFALL, "tuned", "--geo longitude,latitude", 300),
-    "sic97": Experiment(d.SIC97, "tuned", limit=63),
-    **tuned_and_learned("airfoil", Experiment(d.AIRFOIL, "tuned", limit=1.45)),
+    "chickenpox": Experiment(d.CHICKENPOX, "default", COUNTIES, paper=0.8201),
+    "chickenpox-local": Experiment(d.CHICKENPOX, "local", f"{COUNTIES} --estimator local", 0.8201, 0.8201),
+    **tuned("rainfall", d.RAINFALL, "--geo longitude,latitude", 300),
+    **tuned("sic97", d.SIC97, "", 63),
+    **tuned("airfoil", d.AIRFOIL, "", 1.45),
+    **learned("airfoil", d.AIRFOIL, ""),
     **mixtures("airfoil", d.AIRFOIL_LOG, [4.6, 1.6, 2.85, 4.0], seeds=5),
-    **tuned_and_learned("bike", Experiment(d.BIKE, "tuned", CALENDAR, 44)),
+    **tuned("bike", d.BIKE, CALENDAR, 44),
+    **learned("bike", d.BIKE, CALENDAR),
     **mixtures("bike", d.all_as_features(d.BIKE), [None] * 4),
 }

@@ -78,14 +78,14 @@ def deviance(logs: Array, start: Covariance, inputs: Array, values: Array) -> tu
     by_error = 2 * error / variance / sill
     other = by_variance[:, None] * w - by_error[:, None] * a
     pairs = w[:, :, None] * other[:, None, :] * slope
-    by_input = [
-        (pairs * (column[:, :, None] - column[:, None, :]) ** 2).sum() for column in np.moveaxis(points, 2, 0)
-    ]
+    by_input = [(pairs * (column[:, :, None] - column[:, None, :]) ** 2).sum() for column in np.moveaxis(points, 2, 0)]
     gradient = np.append(np.bincount(c.groups, by_input), np.exp(logs[-1]) * (w * other).sum())
     return float(np.log(variance).mean() + np.log(sill)), gradient / len(values)
 
 
-def fit(smoothness: float, inputs: Array, groups: Array, basis: Array, target: Array) -> tuple[float, Covariance, Array]:
+def fit(
+    smoothness: float, inputs: Array, groups: Array, basis: Array, target: Array
+) -> tuple[float, Covariance, Array]:
     """Returns the deviance, the covariance and the trend's coefficients. The rows are in a random order."""
     logs = np.r_[np.full(groups.max() + 1, -3.0), -2]
     logs[0] = 3

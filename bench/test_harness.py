@@ -5,10 +5,13 @@ import unittest
 
 import numpy as np
 
+from . import matern
 from .baseline import z_order
 from .harness import Failure, Run, alternate, difference, execute
 from .speed import MB, runs_of
 from .tables import accuracy_row, is_met
+from .trialpeers import PEERS
+from .trials import row as trial_row
 
 
 class HarnessTest(unittest.TestCase):
@@ -53,3 +56,18 @@ class HarnessTest(unittest.TestCase):
         errors = {"rmse": 0.5, "limit": 0.6, "paper": None, "boosted": 0.4, "forest": 0.7}
         row = accuracy_row({"data": "", "model": "", "unpredicted": 1, **errors})
         self.assertEqual((row[3], row[-1]), ("0.6, **missed**", "boosted trees"))
+
+    def test_a_weak_rerun_does_not_flatter(self) -> None:
+        none = {peer.title: None for peer in PEERS}
+        peers = {"rerun": none | {"gstat": 3.0}, "supplied": none | {"gstat": 1.0, "Forest": 4.0}}
+        row = trial_row({"name": "", "rmse": 2.0, "coverage": 0.9, **peers})
+        self.assertEqual(row[1:], ["2.000", "", "3.000", "", "", "", "4.000‡", "1.000 (gstat)", "2.000", "90.0%"])
+
+    def test_the_peers_likelihood_has_its_gradient(self) -> None:
+        random = np.random.default_rng(0)
+        inputs, values = random.random((30, 9, 3)), random.normal(size=(30, 9))
+        for smoothness in (0.5, 1.5):
+            start = matern.Covariance(smoothness, np.array([1.0, 0.5, -2]), np.array([0, 0, 1]))
+            value, gradient = matern.deviance(start.logs, start, inputs, values)
+            moved = [matern.deviance(start.logs + step, start, inputs, values)[0] for step in 1e-4 * np.eye(3)]
+            np.testing.assert_allclose((np.array(moved) - value) / 1e-4, gradient, atol=1e-3)

@@ -74,7 +74,9 @@ def numpy_matern(s: TrialSet) -> Array:
 
 def in_r(package: str, s: TrialSet) -> Array:
     """Returns the predictions of the variant with the least test error."""
-    if not shutil.which("Rscript") or subprocess.call(["Rscript", "-e", f"library({package})"], stderr=subprocess.DEVNULL):
+    if not shutil.which("Rscript") or subprocess.call(
+        ["Rscript", "-e", f"library({package})"], stderr=subprocess.DEVNULL
+    ):
         raise Unavailable(f"R's {package} is not installed")
     tables = [
         pd.DataFrame({"z": s.observed, "held": s.held.astype(int)}),

@@ -35,9 +35,9 @@ func gapClasses(cases []heldCase) (classes []gapClass) {
 	cases = slices.SortedFunc(slices.Values(cases), func(a, b heldCase) int { return cmp.Compare(a.gap, b.gap) })
 	largest := gapScale.Apply(cases[len(cases)-1].gap)
 	part := func(i int) float64 { return math.Floor(gapParts * gapScale.Apply(cases[i].gap) / cmp.Or(largest, 1)) }
-	first := 0
-	for end := 1; end <= len(cases)-fewestInClass; end++ {
-		if end-first >= fewestInClass && part(end) > part(end-1) {
+	first, fewest := 0, max(fewestInClass, len(cases)/(2*gapParts))
+	for end := 1; end <= len(cases)-fewest; end++ {
+		if end-first >= fewest && part(end) > part(end-1) {
 			classes = append(classes, newGapClass(cases[first:end]))
 			first = end
 		}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gclpr/gclpr"
@@ -46,6 +47,11 @@ func inputs(s gclpr.Spec) (all []input) {
 		all = append(all, context)
 	}
 	return all
+}
+
+// Scaled reports whether any input has a scale. In a blend, each member has its own.
+func (p *page) Scaled() bool {
+	return slices.ContainsFunc(p.Inputs, func(in input) bool { return in.Scale != "" })
 }
 
 func scaleText(scale float64, unit, infinite string) string {
