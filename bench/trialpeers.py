@@ -24,7 +24,7 @@ from .harness import BENCH, OUT, Array, Failure, Unavailable
 from .trialsets import NAMES, TrialSet
 
 CACHE = Path(os.environ.get("GCLPR_CACHE", OUT)) / "trial-peers"
-THREADS = int(os.environ.get("OMP_NUM_THREADS", -1))
+THREADS = int(os.environ.get("OMP_NUM_THREADS", "-1"))
 
 
 def installed(name: str) -> ModuleType:
@@ -86,7 +86,9 @@ def in_r(package: str, s: TrialSet) -> Array:
     ]
     with tempfile.TemporaryDirectory() as folder:
         pd.concat(tables, axis=1).to_csv(Path(folder) / "rows.csv", index=False)
-        done = subprocess.run(["Rscript", BENCH / "trialpeers.R", package, folder], capture_output=True, text=True)
+        done = subprocess.run(
+            ["Rscript", BENCH / "trialpeers.R", package, folder], capture_output=True, text=True, check=False
+        )
         if done.returncode:
             raise Failure(done.stderr.strip())
         variants = pd.read_csv(Path(folder) / "answers.csv", header=None).dropna(axis=1).to_numpy().T

@@ -94,7 +94,21 @@ class TrialSet:
         return float(np.sqrt(np.mean((predicted - self.observed[self.held]) ** 2)))
 
 
-NAMES = (
-    "heaton_sat baja_blocks baja_tracks jura ozone argo rockies king lucas california nyc bike ames airfoil "
-    "rainfall sic97"
-).split()
+NAMES = [
+    "heaton_sat",
+    "baja_blocks",
+    "baja_tracks",
+    "jura",
+    "ozone",
+    "argo",
+    "rockies",
+    "king",
+    "lucas",
+    "california",
+    "nyc",
+    "bike",
+    "ames",
+    "airfoil",
+    "rainfall",
+    "sic97",
+]

@@ -42,9 +42,11 @@ func (b *builder) drawMap(f figure, points mapimage.Points, ramp mapimage.Ramp, 
 
 // addLocalMaps maps the regimes, and the slopes or coefficients, as far as the model gives them.
 func (b *builder) addLocalMaps(ctx context.Context, model *gclpr.Model) error {
-	with := slices.DeleteFunc(slices.Clone(model.Outputs()), func(o gclpr.Output) bool {
-		return !slices.Contains([]gclpr.Output{gclpr.Gradient, gclpr.Responsibilities, gclpr.Coefficients, gclpr.Collinearity}, o)
-	})
+	mapped := []gclpr.Output{gclpr.Responsibilities, gclpr.Coefficients, gclpr.Collinearity}
+	if len(b.spec.Features) > 0 {
+		mapped = append(mapped, gclpr.Gradient)
+	}
+	with := slices.DeleteFunc(slices.Clone(model.Outputs()), func(o gclpr.Output) bool { return !slices.Contains(mapped, o) })
 	if b.Places == nil || len(with) == 0 {
 		return nil
 	}

@@ -24,7 +24,7 @@ var pageText string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"figure": func(f gclpr.Figure) string { return number(float64(f)) },
-	"number": number, "exact": exact, "count": count, "percent": percent,
+	"number": number, "count": count, "percent": percent,
 }).Parse(pageText))
 
 // Options says what a report is called, and how its figures are computed.
