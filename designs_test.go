@@ -42,8 +42,8 @@ func (g terrain) at(x, y gclpr.Column, noise float64) gclpr.Table {
 	return gclpr.Table{"x": x, "y": y, "truth": truth, "v": v}
 }
 
-func (g terrain) uniform(rows int, low, high float64) gclpr.Column {
-	return generate(rows, func(int) float64 { return g.between(low, high) })
+func (g terrain) uniform(rows int, high float64) gclpr.Column {
+	return generate(rows, func(int) float64 { return g.between(0, high) })
 }
 
 func (g terrain) normal(rows int) gclpr.Column {
@@ -51,7 +51,7 @@ func (g terrain) normal(rows int) gclpr.Column {
 }
 
 func (g terrain) scattered(rows int, noise float64) gclpr.Table {
-	return g.at(g.uniform(rows, 0, 100), g.uniform(rows, 0, 100), noise)
+	return g.at(g.uniform(rows, 100), g.uniform(rows, 100), noise)
 }
 
 // revisited reads each row several times, with fresh noise, at places a jitter apart.

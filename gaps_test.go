@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr"
@@ -39,8 +40,8 @@ func TestTheSummaryTellsNearErrorsFromAMaps(t *testing.T) {
 
 	held, err := model.HeldOut(t.Context(), gclpr.PredictOptions{})
 	require.NoError(t, err)
-	squares := generate(len(held[0].Rows), func(i int) float64 { return math.Pow(held[0].Observed[i]-held[0].Predicted[i], 2) })
-	assert.InDelta(t, float64(s.RMSE), math.Sqrt(stat.Mean(squares.Numbers, held[0].Weights)), 1e-9)
+	misses := floats.SubTo(make([]float64, len(held[0].Rows)), held[0].Observed, held[0].Predicted)
+	assert.InDelta(t, float64(s.RMSE), math.Sqrt(stat.MomentAbout(2, misses, 0, held[0].Weights)), 1e-9)
 }
 
 func TestAnyShareOfRepeatedRowsIsHarmless(t *testing.T) {
@@ -149,7 +150,7 @@ func TestCoolingWithHeightCarriesOnAboveTheStations(t *testing.T) {
 	const lapse = -0.0065
 	g := newTerrain(3)
 	data := g.scattered(200, 0.3)
-	data["height"] = g.uniform(200, 0, 1500)
+	data["height"] = g.uniform(200, 1500)
 	shift(data, func(row int) float64 { return lapse * data["height"].Numbers[row] })
 	peak := gclpr.Table{"x": values(50), "y": values(50), "height": values(3000)}
 	assert.InDelta(t, g.height(50, 50)+3000*lapse, mustPredict(t, mustFit(t, data, specOf("v", "x,y,height")), peak).Values[0], 1)
@@ -160,7 +161,7 @@ func TestDepthsStayNearTheirRange(t *testing.T) {
 	const tracks, along, shallow, deep = 9, 60, 40, 680
 	for seed := range uint64(3) {
 		g := newTerrain(seed)
-		starts, ends := g.uniform(tracks, 0, 100), g.uniform(tracks, 0, 100)
+		starts, ends := g.uniform(tracks, 100), g.uniform(tracks, 100)
 		y := generate(tracks*along, func(i int) float64 { return 100 * float64(i%along) / along })
 		x := generate(tracks*along, func(i int) float64 {
 			return starts.Numbers[i/along] + (ends.Numbers[i/along]-starts.Numbers[i/along])*y.Numbers[i]/100
