@@ -101,7 +101,7 @@ func TestEveryEstimatorFitsMeansWithHonestErrors(t *testing.T) {
 			assert.GreaterOrEqual(t, slices.Min(got.Column("lower")), 0.0)
 			assert.Equal(t, 1.0, shareWithin(got, got.Values))
 			if c.target == "present" {
-				assert.Less(t, slices.Max(got.Column("upper")), 1.0)
+				assert.LessOrEqual(t, slices.Max(got.Column("upper")), 1.0)
 				assert.Greater(t, shareWithin(got, truth), 0.75)
 			} else {
 				assert.InDelta(t, 0.92, shareWithin(got, observed), 0.06)

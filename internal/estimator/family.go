@@ -25,7 +25,11 @@ func Refit(ctx context.Context, m Method, f Fitted, t *dataset.Training, o confi
 		return refitter.Refit(ctx, t, o)
 	}
 	spec := f.Spec()
-	spec.Neighbors = min(spec.Neighbors, len(t.RowsWith(0)))
+	rows := len(t.RowsWith(0))
+	spec.Neighbors = min(spec.Neighbors, rows)
+	for term, neighbors := range spec.TermNeighbors {
+		spec.TermNeighbors[term] = min(neighbors, rows)
+	}
 	return m.Fit(ctx, t, spec, o)
 }
 

@@ -23,6 +23,8 @@ const (
 //
 //	Dispersion · Factor(gap) · Unit · V
 type errorModel struct {
+	// Measured says that some held-out row was predicted.
+	Measured bool `json:"measured"`
 	// Dispersion is an observation's variance over the family's own.
 	Dispersion float64 `json:"dispersion"`
 	// Unit turns V into the variance at a dispersion of 1.
@@ -36,7 +38,11 @@ func (m *errorModel) valid() bool {
 }
 
 // scale returns what Unit · V is multiplied by.
+// It is missing for a query that has no gap, and if no row could be held out.
 func (m *errorModel) scale(gap float64) float64 {
+	if !m.Measured || math.IsNaN(gap) {
+		return math.NaN()
+	}
 	return m.Dispersion * array.Interpolate(m.Gaps, m.Factors, gap)
 }
 
@@ -60,6 +66,7 @@ func (l *linked) calibrate(ctx context.Context, inner *calibrate.Fit, o config.O
 	}
 	l.folded = nil
 	l.errors = errorModel{Dispersion: 1, Unit: unitOf(own[0]), Gaps: []float64{0}, Factors: []float64{1}}
+	l.errors.Measured = slices.ContainsFunc(trial.HeldOut[0].Values, config.Finite)
 	if !l.presence() { // a single trial cannot be overdispersed
 		l.disperse(trial)
 	}

@@ -29,29 +29,36 @@ func (l *linked) counted(exposures []float64) bool {
 	return exposures != nil || l.spec.Family == config.Poisson && l.spec.Exposure == ""
 }
 
+// bounded returns the variance of a query's link. That of a probability p cannot
+// pass p(1 − p), so a binomial's v becomes v/(1 + μ′·v).
+func (l *linked) bounded(link, variance float64) float64 {
+	if l.spec.Family != config.Binomial {
+		return variance
+	}
+	_, slope, _ := l.undo(link)
+	return variance / (1 + slope*variance)
+}
+
 // interval reaches so many deviations either way. That of a count is for a new
 // observation, and that of a rate or a probability is for its true value.
 func (l *linked) interval(q query, deviations float64) (lower, upper float64) {
-	if !q.counted {
-		reach := deviations * math.Sqrt(q.variance)
-		lower, _, _ = l.undo(q.link - reach)
-		upper, _, _ = l.undo(q.link + reach)
-		return lower, upper
-	}
 	rate, slope, _ := l.undo(q.link)
-	if q.exposure == 0 {
-		return 0 * rate, 0 * rate // a missing rate stays missing
+	// The spread is a variance, over that of an observation with an exposure of 1.
+	spread := slope * q.variance
+	if q.counted && q.exposure > 0 {
+		spread += l.errors.Dispersion / (q.exposure * q.weight)
 	}
-	reach := deviations * math.Sqrt(l.errors.Dispersion/(q.exposure*q.weight)+slope*q.variance)
-	lower, upper = q.exposure*l.link.Shift(rate, -reach), q.exposure*l.link.Shift(rate, reach)
-	if !l.whole {
+	reach := deviations * math.Sqrt(spread)
+	lower = q.exposure * min(l.link.Shift(rate, -reach), rate)
+	upper = q.exposure * max(l.link.Shift(rate, reach), rate)
+	if !q.counted || !l.whole {
 		return lower, upper
 	}
 	lower, upper = math.Round(lower), math.Round(upper)
 	if l.spec.Family == config.Binomial {
 		upper = min(upper, q.exposure)
 	}
-	return min(lower, math.Floor(q.exposure*rate)), max(upper, q.exposure*rate)
+	return min(lower, q.exposure*rate), max(upper, q.exposure*rate)
 }
 
 func deviationsOf(level float64) float64 { return distuv.UnitNormal.Quantile((1 + level) / 2) }
@@ -112,9 +119,6 @@ func (l *linked) addErrors(ctx context.Context, e *estimator.Estimate, exposures
 	e.Outputs[estimator.GradientSE] = append(e.Outputs[estimator.GradientSE], slopes...)
 	deviations := deviationsOf(o.Level)
 	return eachQuery(ctx, o.Threads, count, func(i int) {
-		if math.IsNaN(e.Value[i]) {
-			return
-		}
 		scale := l.errors.scale(gaps[i]) * l.errors.Unit
 		for _, slope := range slopes {
 			slope.Values[i] = math.Sqrt(scale * slope.Values[i])
@@ -122,7 +126,10 @@ func (l *linked) addErrors(ctx context.Context, e *estimator.Estimate, exposures
 		if variances == nil { // only the slopes' errors were asked for
 			return
 		}
-		q := query{link: e.Value[i], variance: scale * variances[i], exposure: family.Exposure(exposures, i), weight: 1, counted: l.counted(exposures)}
+		q := query{
+			link: e.Value[i], variance: l.bounded(e.Value[i], scale*variances[i]),
+			exposure: family.Exposure(exposures, i), weight: 1, counted: l.counted(exposures),
+		}
 		if weights != nil && weights[i] > 0 {
 			q.weight = weights[i] / l.meanWeight
 		}
@@ -149,7 +156,7 @@ func (l *linked) casesOf(trial estimator.Trial, level float64) estimator.Cases {
 	for i, c := range trial.Cases {
 		row := trial.Rows[c.Row]
 		q := query{
-			link: held.Values[i], variance: l.errors.scale(c.Gap.Length()) * held.Variances[i],
+			link: held.Values[i], variance: l.bounded(held.Values[i], l.errors.scale(c.Gap.Length())*held.Variances[i]),
 			exposure: family.Exposure(l.exposures, int(row)), weight: l.weight(row), counted: l.counted(l.exposures),
 		}
 		rate, _, _ := l.undo(q.link)
