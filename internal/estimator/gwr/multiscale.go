@@ -272,7 +272,7 @@ func (f *multiscale) Describe(ctx context.Context, o config.Options) (d estimato
 	}
 	defer v.Close()
 	q := f.training.At(array.Gather(f.part.Rows, sampleOf(f.part, mostFittedRows, f.spec.Seed)))
-	freedoms, err := f.probe(ctx, freedomProbes, o, nil)
+	freedoms, err := f.probe(ctx, freedomValues, o, nil)
 	if err != nil {
 		return d, err
 	}

@@ -13,9 +13,6 @@ import (
 	"github.com/gclpr/gclpr/solver"
 )
 
-// mostProbeValues bounds the memory of the probes that give errors, down to freedomProbes of them.
-const mostProbeValues = 1 << 24
-
 func (f *multiscale) Outputs() []estimator.Output {
 	return append(slices.Clone(coefficientOutputs), estimator.Variance)
 }
@@ -72,8 +69,7 @@ func (v *multiscaleEvaluator) openTerms(columns func(j int) [][]float64) (engine
 }
 
 func (v *multiscaleEvaluator) openProbes(ctx context.Context) error {
-	count := max(min(errorProbes, mostProbeValues/len(v.components)), freedomProbes)
-	freedoms, err := v.probe(ctx, count, v.options.Options, func(moments func(j int) [][]float64) error {
+	freedoms, err := v.probe(ctx, errorValues, v.options.Options, func(moments func(j int) [][]float64) error {
 		engines, err := v.openTerms(moments)
 		v.probes = append(v.probes, engines)
 		return err

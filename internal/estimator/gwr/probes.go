@@ -21,17 +21,19 @@ import (
 const (
 	// exactRows is the most rows that each get a probe.
 	exactRows = 256
-	// freedomProbes serve for a sum over the rows, and errorProbes for a figure at each place.
-	freedomProbes, errorProbes = 16, 256
+	// Beyond, there are from fewestProbes to exactRows of them. Their components have about so many
+	// values in all: for the degrees of freedom, which are a sum over the rows, and for errors at each place.
+	fewestProbes               = 16
+	freedomValues, errorValues = 1 << 18, 1 << 24
 	// probeTolerance is far below the error of drawing probes.
 	probeTolerance = 1e-2
 	// A block of probes is solved together: at most so many, with at most so many values in their components.
 	blockProbes, blockValues = 32, 1 << 19
 )
 
-// probe backfits about so many probes, and returns the trace of each R_j. If keep is not nil, it is given each
+// probe backfits probes of about so many values, and returns the trace of each R_j. If keep is not nil, it is given each
 // block's moments. A probe is ±1/√c in its own rows, for relative case weights c, and 0 in the others.
-func (f *multiscale) probe(ctx context.Context, count int, o config.Options, keep func(moments func(j int) [][]float64) error) ([]float64, error) {
+func (f *multiscale) probe(ctx context.Context, values int, o config.Options, keep func(moments func(j int) [][]float64) error) ([]float64, error) {
 	b, err := f.open(ctx, slices.Max(f.spec.TermNeighbors), o)
 	if err != nil {
 		return nil, err
@@ -39,6 +41,7 @@ func (f *multiscale) probe(ctx context.Context, count int, o config.Options, kee
 	defer b.engine.Close()
 	traces := make([]float64, len(f.columns))
 	rows, tolerance := len(f.y), probeTolerance
+	count := max(min(values/len(f.components), exactRows), fewestProbes)
 	if rows <= exactRows {
 		count, tolerance = rows, exactTolerance
 	}
