@@ -17,8 +17,8 @@ from .tables import figure, markdown, megabytes, seconds, verdict
 TARGET, FEATURES, PLACE = "MedHouseVal", "MedInc,HouseAge,AveRooms", "Longitude,Latitude"
 SAMPLE_ROWS, FEWEST_ROWS = 1000, 100
 LEAST_RATIO, MOST_SECONDS, MOST_BYTES = 200, 60, 1000 * MB
-# The two searches stop at different windows on a flat optimum, so their fits are compared by R².
-R2_TOLERANCE = 0.03
+# The searches may stop at different windows, so the fits are compared at mgwr's. It ends its backfitting early.
+R2_TOLERANCE = 1e-3
 SEARCHES = 5
 
 
@@ -38,9 +38,9 @@ def cpu_seconds(run: Callable[[], object]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def fit(path: Path) -> Finished:
+def fit(path: Path, *flags: str) -> Finished:
     columns = ["--target", TARGET, "--features", FEATURES, "--numeric", PLACE]
-    return gclpr("fit", path, *columns, "--estimator", "gwr", "--multiscale", "--json", cores=1)
+    return gclpr("fit", path, *columns, "--estimator", "gwr", "--multiscale", "--json", *flags, cores=1)
 
 
 def beside_mgwr(settings: Settings) -> Record:
@@ -49,8 +49,10 @@ def beside_mgwr(settings: Settings) -> Record:
     path, rows = sample_of(settings, SAMPLE_ROWS)
     theirs = json.loads(execute(sys.executable, BENCH / "gwr_peer.py", path, TARGET, FEATURES, PLACE, cores=1).output)
     ours = json.loads(fit(path).output)["targets"][0]["gwr"]
-    if abs(ours["r2"] - theirs["r2"]) > R2_TOLERANCE:
-        raise Failure(f"R² is {ours['r2']:.3f}, and mgwr's is {theirs['r2']:.3f}")
+    windows = ",".join(map(str, theirs["neighbors"]))
+    r2 = json.loads(fit(path, "--term-neighbors", windows).output)["targets"][0]["gwr"]["r2"]
+    if abs(r2 - theirs["r2"]) > R2_TOLERANCE:
+        raise Failure(f"R² is {r2:.4f} at mgwr's windows, and its own is {theirs['r2']:.4f}")
     tests = settings.scratch / "gwr.test"
     execute("go", "test", "-c", "-o", tests, "./internal/estimator/gwr")
     flags = ["-test.run=^$", "-test.bench=Multiscale", f"-test.benchtime={SEARCHES}x"]

@@ -20,8 +20,8 @@ func Fit(spec gclpr.Spec, summary gclpr.Summary, settings string) string {
 	writeMembers(&out, summary)
 	fmt.Fprintf(&out, "Scored by %s:\n", console.OneLine(summary.Scoring))
 	writeTargets(&out, summary)
-	writeRegressions(&out, summary)
 	writeFamily(&out, spec, summary)
+	writeRegressions(&out, summary)
 	below, sampled := 0, false
 	for i, t := range summary.Targets {
 		below += t.BelowObserved

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/config"
 )
 
 // mostRegressions bounds the targets whose coefficients are printed; the JSON form has them all.
@@ -41,10 +42,18 @@ func writeRegressions(out *strings.Builder, summary gclpr.Summary) {
 		if math.IsNaN(float64(r.R2)) {
 			continue
 		}
-		fmt.Fprintf(out, "The fitted values have r2 %s, sigma %s and aicc %.2f", figure(r.R2), figure(r.Sigma), t.AICc)
+		fmt.Fprintf(out, "The fitted values have r2 %s, sigma %s and aicc %s", figure(r.R2), figure(r.Sigma), criterion(t.AICc))
 		if r.Standardized {
-			fmt.Fprintf(out, ", or %.2f for the standardized target", r.StandardizedAICc)
+			fmt.Fprintf(out, ", or %s for the standardized target", criterion(r.StandardizedAICc))
 		}
 		fmt.Fprintln(out, ".")
 	}
+}
+
+// criterion keeps two decimals at any size, since criteria are compared by their difference.
+func criterion(f gclpr.Figure) string {
+	if !config.Finite(float64(f)) {
+		return "-"
+	}
+	return fmt.Sprintf("%.2f", f)
 }
