@@ -1,6 +1,7 @@
 package impute
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -19,6 +20,8 @@ const (
 	calibratedRows = 4096
 	// leastCases is the fewest that set one of its factors.
 	leastCases = 100
+	// surestCases set Own, with all that are as sure. Where there are so many complete rows, it is just those.
+	surestCases = 200
 	// The factors stay within these bounds. Doubt is never below 1: filled rows flatten the fit, so v errs low.
 	leastOwn, mostDoubt = 0.01, 8
 	// rounds is how often each factor is set in turn, given the other.
@@ -49,6 +52,7 @@ func (w widening) ofLabels(f *filler, given dataset.Table, row int) (variance fl
 // miss is one held-out error, with the half-width on its side and its row's v.
 type miss struct {
 	row                int
+	near               bool
 	size, width, doubt float64
 }
 
@@ -85,7 +89,7 @@ func (f *Fit) calibrate(ctx context.Context, given dataset.Table, o config.Optio
 			}
 			place, sampled := places[row]
 			if sampled && config.Finite(observed+predicted+end) {
-				misses = append(misses, miss{place, math.Abs(observed - predicted), math.Abs(end - predicted), doubts[target][place]})
+				misses = append(misses, miss{place, cases.Near[i], math.Abs(observed - predicted), math.Abs(end - predicted), doubts[target][place]})
 			}
 		}
 		w := &f.state.Widenings[target]
@@ -115,32 +119,49 @@ func (w *widening) fitLabels(f *filler, given dataset.Table, misses []miss) {
 	}
 }
 
-// fitFactors gives the surer half of the cases, and the rest, each the coverage that they had together.
+// fitFactors gives the surest cases, and the less sure half, each the coverage that all had together.
+// It must hold next to the data as well as over all gaps, so each factor is the larger of those two.
 func (w *widening) fitFactors(misses []miss) {
-	var doubts []float64
-	covered := 0.0
-	for _, m := range misses {
-		doubts = append(doubts, m.doubt)
-		if m.size <= m.width {
-			covered++
-		}
+	near := slices.DeleteFunc(slices.Clone(misses), func(m miss) bool { return !m.near })
+	if len(near) < 2*leastCases {
+		return
 	}
-	median := array.Quantile(array.Sorted(doubts), 0.5)
-	sure := slices.DeleteFunc(slices.Clone(misses), func(m miss) bool { return m.doubt > median || m.width == 0 })
-	unsure := slices.DeleteFunc(slices.Clone(misses), func(m miss) bool { return m.doubt <= median })
-	// factor returns the least that covers enough of the cases, given the least that covers each.
-	factor := func(cases []miss, needed func(m miss) float64) float64 {
-		each := make([]float64, len(cases))
-		for i, m := range cases {
-			each[i] = needed(m)
+	var doubts []float64
+	for _, m := range near {
+		doubts = append(doubts, m.doubt)
+	}
+	slices.Sort(doubts)
+	least, median := doubts[min(surestCases, len(doubts)/2)], doubts[len(doubts)/2]
+	covered := len(array.Where(len(misses), func(i int) bool { return misses[i].size <= misses[i].width }))
+	level := float64(covered) / float64(len(misses))
+	// factor takes the least value that covers each case, or NaN for one that has no say.
+	factor := func(needed func(m miss) float64) (largest float64) {
+		for _, cases := range [][]miss{near, misses} {
+			each := make([]float64, len(cases))
+			for i, m := range cases {
+				each[i] = needed(m)
+			}
+			if each = array.Sorted(each); len(each) >= leastCases {
+				largest = max(largest, array.Quantile(each, level))
+			}
 		}
-		return array.Quantile(array.Sorted(each), covered/float64(len(misses)))
+		return cmp.Or(largest, 1)
 	}
 	z := halfWidth(estimator.DefaultLevel)
-	for round := 0; round < rounds && min(len(sure), len(unsure)) >= leastCases; round++ {
-		own := factor(sure, func(m miss) float64 { return (m.size*m.size - w.Doubt*z*z*m.doubt) / (m.width * m.width) })
-		w.Own = min(max(own, leastOwn), 1)
-		doubt := factor(unsure, func(m miss) float64 { return (m.size*m.size - w.Own*m.width*m.width) / (z * z * m.doubt) })
-		w.Doubt = min(max(doubt, 1), mostDoubt)
+	for range rounds {
+		own := factor(func(m miss) float64 {
+			if m.doubt > least || m.width == 0 {
+				return math.NaN()
+			}
+			return max((m.size*m.size-w.Doubt*z*z*m.doubt)/(m.width*m.width), leastOwn)
+		})
+		w.Own = min(own, 1)
+		doubt := factor(func(m miss) float64 {
+			if m.doubt <= median {
+				return math.NaN()
+			}
+			return max((m.size*m.size-w.Own*m.width*m.width)/(z*z*m.doubt), 1)
+		})
+		w.Doubt = min(doubt, mostDoubt)
 	}
 }
