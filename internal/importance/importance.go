@@ -20,6 +20,8 @@ import (
 const (
 	// budget is the number of queries that the inputs share, and sampledRows the most that one gets.
 	budget, sampledRows = 8192, 512
+	// A fit of more than twice subsetRows is judged on that many, since its index would cost far more than the queries.
+	subsetRows = 1 << 15
 )
 
 // Rank returns the inputs, most important first, or nil if there is only one. An input's
@@ -30,6 +32,10 @@ func Rank(ctx context.Context, fitted estimator.Fitted, t *dataset.Training, o c
 	inputs := groups(spec)
 	if len(inputs) < 2 {
 		return nil, nil
+	}
+	fitted, t, err := smaller(ctx, fitted, t, o.Quiet())
+	if err != nil {
+		return nil, err
 	}
 	rows := array.Sample(array.Sequence(0, t.Rows), min(sampledRows, budget/len(inputs)), spec.Seed)
 	table := t.Data.Gather(slices.Repeat(rows, 1+len(inputs)))
@@ -58,6 +64,23 @@ func Rank(ctx context.Context, fitted estimator.Fitted, t *dataset.Training, o c
 	}
 	slices.SortStableFunc(ranked, func(a, b estimator.Importance) int { return cmp.Compare(b.Share, a.Share) })
 	return ranked, nil
+}
+
+// smaller returns a large fit with the same settings on some of its rows, if it can be had.
+func smaller(ctx context.Context, fitted estimator.Fitted, t *dataset.Training, o config.Options) (estimator.Fitted, *dataset.Training, error) {
+	spec := fitted.Spec()
+	refitter, ok := fitted.(estimator.Refitter)
+	if !ok || spec.Robust != "" || t.Rows <= 2*subsetRows {
+		return fitted, t, nil
+	}
+	rows := array.Sample(array.Sequence(0, t.Rows), subsetRows, spec.Seed)
+	slices.Sort(rows)
+	subset := t.Subset(rows)
+	if len(subset.Parts(spec)) > 1 || len(subset.RowsWith(0)) < subsetRows { // a sparse target may be lost
+		return fitted, t, nil
+	}
+	refitted, err := refitter.Refit(ctx, subset, o)
+	return refitted, subset, err
 }
 
 // groups lists the inputs. The columns of one context, such as a place, are one.
