@@ -30,16 +30,16 @@ $(LINT_BIN)/golangci-lint:
 	micromamba create -q -y -p $(GCLPR_CACHE)/lint -c conda-forge golangci-lint ruff mypy shellcheck
 
 generated:
-	$(GO) generate ./cpu ./regimes
+	$(GO) generate ./cpu ./regimes ./python/generate
 	$(GO) mod tidy
-	git diff --exit-code -- cpu regimes go.mod go.sum
+	git diff --exit-code -- cpu regimes python go.mod go.sum
 
 portable:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 $(GO) build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 $(GO) build ./...
 
 clean:
-	rm -rf bin demo bench/out
+	rm -rf bin demo dist bench/out
 
-include cuda/cuda.mk bench/bench.mk
+include cuda/cuda.mk bench/bench.mk python/python.mk
 -include cpu/arm.mk

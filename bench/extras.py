@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from . import datasets, workloads
+from . import datasets, python_speed, workloads
 from .harness import CORES, Failure, Record, Run, Settings, alternate, gclpr, go_benchmark, scaled
 from .ours import Fitted, pick
 from .peers import large_trees, timed
@@ -116,6 +116,7 @@ BENCHMARKS: dict[str, Callable[[Settings], Record]] = {
     "regimes": regimes(1),
     "regimes-x3": regimes(3),
     "regimes-x10": regimes(10),
+    "python": python_speed.beside_go,
     "fma-peak": fma_peak,
     **{f"paths-{name}": partial(paths, MAIN[name]) for name in ("grid", "scattered", "dense")},
     "huge-grid": huge_grid,

@@ -145,6 +145,12 @@ def fits_row(r: Record) -> list[str]:
     return [r["title"], f"{r['rows']:,}", *ours, seconds(r["other_seconds"]), f"{figure(ratio)}× the time", *judged]
 
 
+def python_row(r: Record) -> list[str]:
+    ratio = r["seconds"] / r["go_seconds"]
+    times = [seconds(r["seconds"]), seconds(r["go_seconds"]), f"{figure(ratio)}× the time"]
+    return [f"{r['rows']:,}", f"{r['queries']:,}", *times, f"≤ {r['most_ratio']}×", verdict(ratio <= r["most_ratio"])]
+
+
 def extras(records: list[Record]) -> dict[str, str]:
     def of(table: str) -> list[Record]:
         return [r for r in records if r["table"] == table]
@@ -154,6 +160,7 @@ def extras(records: list[Record]) -> dict[str, str]:
         "huge": markdown("Cells|Time|A cell|Memory|Target|Result", (row for r in of("huge") for row in huge_rows(r))),
         "paths": markdown("Workload|All cores|One core|Pure Go, all cores", map(paths_row, of("paths"))),
         "peak": markdown("A pair|Dense workload|FMA peak|Share", map(peak_row, of("peak"))),
+        "python": markdown("Rows|Queries|From NumPy|From Go|Ratio|Target|Result", map(python_row, of("python"))),
         "fits": markdown("Fit|Rows|gclpr|A row|Memory|Boosted trees|Ratio|Target|Result", map(fits_row, of("fits"))),
     }
 

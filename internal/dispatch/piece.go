@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gclpr/gclpr/internal/parallel"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -97,7 +98,7 @@ func mapColumns(b *solver.Batch, change func(solver.Column) solver.Column) {
 // assembly joins the results of a batch's pieces, while later ones are computed.
 type assembly struct {
 	whole  func() []*solver.Results
-	copies sync.WaitGroup
+	copies parallel.Group
 }
 
 func newAssembly(p *solver.Problem, queries int, want solver.Want, smoothers int) *assembly {

@@ -79,3 +79,9 @@ func ParseValue(text, name string, metadata map[string]string) (float64, error) 
 
 // ParseLabel reads a label typed on the command line as a cell would be read.
 func ParseLabel(text string) string { return cell.Label([]byte(text)) }
+
+// HoldsTimes reports whether a model with the given metadata has dates or times of day in a column.
+func HoldsTimes(metadata map[string]string, name string) bool {
+	kind, _ := recall(metadata, name)
+	return kind != cell.Number
+}

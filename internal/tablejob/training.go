@@ -20,7 +20,7 @@ import (
 // or the like. Errors about the data then name the file and its own row numbers.
 // A target may be a pattern, and those without values are left out.
 func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(gclpr.Table, gclpr.Spec) (T, error)) (result T, err error) {
-	if err := checkAxisOrder(spec); err != nil {
+	if err := CheckAxisOrder(spec); err != nil {
 		return result, err
 	}
 	data, err := table.Read(ctx, source.Path, source.wants(spec, spec.TrainingInputs()), source.options(spec))
@@ -44,7 +44,7 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 		data.Metadata[pointsKey] = string(pair)
 	}
 	spec.Metadata = source.Rasters.Metadata(data.Metadata)
-	spec.Time = timeOf(spec)
+	spec.Time = TimeOf(spec)
 	result, err = fit(data.Columns, spec)
 	if value, ok := errors.AsType[*gclpr.ValueError](err); ok {
 		return result, data.CellError(value.Row, value.Column, value.Err)
@@ -55,9 +55,9 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 	return result, err
 }
 
-// timeOf returns the input along which forecasts are held out. Unless the spec
+// TimeOf returns the input along which forecasts are held out. Unless the spec
 // names one, that is the first feature or numeric context that holds dates.
-func timeOf(spec gclpr.Spec) string {
+func TimeOf(spec gclpr.Spec) string {
 	if spec.Time != "" || spec.Validation.Rolling != "" {
 		return spec.Time
 	}
@@ -75,9 +75,9 @@ func timeOf(spec gclpr.Spec) string {
 	return ""
 }
 
-// checkAxisOrder goes by names, since latitudes are valid longitudes, and often
-// the reverse too.
-func checkAxisOrder(spec gclpr.Spec) error {
+// CheckAxisOrder refuses a latitude before a longitude. It goes by names, since
+// latitudes are valid longitudes, and often the reverse too.
+func CheckAxisOrder(spec gclpr.Spec) error {
 	for _, pair := range geographic(spec) {
 		if cell.NorthFirst(pair[0], pair[1]) {
 			return &gclpr.SettingError{Message: fmt.Sprintf(

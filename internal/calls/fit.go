@@ -1,0 +1,132 @@
+package calls
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/cell"
+	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/labels"
+	"github.com/gclpr/gclpr/internal/printout"
+	"github.com/gclpr/gclpr/internal/setting"
+	"github.com/gclpr/gclpr/internal/specflags"
+	"github.com/gclpr/gclpr/internal/table"
+	"github.com/gclpr/gclpr/internal/tablejob"
+)
+
+func (r *request) fit(ctx context.Context) (outcome, error) {
+	spec, err := r.spec(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	data, err := r.table()
+	if err != nil {
+		return outcome{}, err
+	}
+	if err := tablejob.CheckAxisOrder(spec); err != nil {
+		return outcome{}, err
+	}
+	if err := checkCodes(data, spec, r.Real); err != nil {
+		return outcome{}, err
+	}
+	spec.Time = tablejob.TimeOf(spec)
+	labels.NoteUnlisted(spec, data, r.options.Noticef)
+	labels.NoteCaseVariants(spec, data, r.options.Noticef)
+	model, err := gclpr.Fit(ctx, data, spec, r.options)
+	if err != nil {
+		return outcome{}, err
+	}
+	noticeSummary(model, r.options)
+	return holding(model), nil
+}
+
+// spec adds the flags to the request's own spec.
+func (r *request) spec(ctx context.Context) (gclpr.Spec, error) {
+	flags := specflags.Over(r.Spec)
+	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
+		if err := flags.Set(name, r.Settings[name]); err != nil {
+			return r.Spec, err
+		}
+	}
+	for _, c := range r.Contexts {
+		if err := flags.Set(c.Flag, setting.JoinList(c.Items)); err != nil {
+			return r.Spec, err
+		}
+	}
+	return flags.Spec(ctx, table.Options{Notice: r.options.Notice})
+}
+
+// checkCodes refuses numbers that seem to stand for no value, as the command does.
+func checkCodes(data gclpr.Table, spec gclpr.Spec, real []float64) error {
+	for _, input := range spec.TrainingInputs() {
+		if !input.Number || table.HoldsTimes(spec.Metadata, input.Name) {
+			continue
+		}
+		values := data[input.Name].Numbers
+		if found := cell.FindCodes(values, real); found.Codes != nil {
+			return &gclpr.ValueError{Column: input.Name, Row: slices.Index(values, found.Codes[0]), Err: fmt.Errorf(
+				"%[1]s looks like a code, far from any other value: give --missing %[1]s if that means no value, or else --real %[1]s",
+				setting.FormatNumber(found.Codes[0]))}
+		}
+	}
+	return nil
+}
+
+// noticeSummary tells of what the command prints, and a caller would not think to look for.
+func noticeSummary(model *gclpr.Model, o gclpr.Options) {
+	summary := model.Summary()
+	for _, out := range summary.LeftOut {
+		o.Noticef("left out %d of the rows: %s", out.Rows, out.Reason)
+	}
+	if i := slices.IndexFunc(summary.Targets, func(t gclpr.TargetSummary) bool { return t.SuspectCount > 0 }); i >= 0 {
+		o.Noticef("%s", printout.Suspects(summary.Targets[i], model.Spec()))
+	}
+}
+
+// description is what a caller needs to know of a model.
+type description struct {
+	Spec gclpr.Spec `json:"spec"`
+	// Settings has those that were given or chosen, as their flags take them.
+	Settings map[string]string `json:"settings"`
+	Inputs   []input           `json:"inputs"`
+	Outputs  []gclpr.Output    `json:"outputs"`
+	// Place has the columns that a context declares to say where a row is.
+	Place      []string      `json:"place"`
+	Geographic bool          `json:"geographic"`
+	Summary    gclpr.Summary `json:"summary"`
+	// Text is the summary as the command prints it, with {settings} in place of its flags.
+	Text string `json:"text"`
+}
+
+type input struct {
+	Name     string `json:"name"`
+	Number   bool   `json:"number"`
+	Label    bool   `json:"label"`
+	Optional bool   `json:"optional"`
+}
+
+func holding(model *gclpr.Model) outcome {
+	spec := model.Spec()
+	d := description{Spec: spec, Settings: map[string]string{}, Outputs: model.Outputs(), Summary: model.Summary()}
+	d.Text = printout.Fit(spec, d.Summary, "{settings}")
+	for _, s := range estimator.Settings {
+		if text := s.Text(config.Spec(spec)); text != "" && s.Name != estimator.ContextSetting {
+			d.Settings[s.Name] = text
+		}
+	}
+	needed := spec.Inputs()
+	for i, in := range slices.Concat(needed, spec.OptionalInputs()) {
+		d.Inputs = append(d.Inputs, input{in.Name, in.Number, in.Label, i >= len(needed)})
+	}
+	places := spec.Places()
+	if i := slices.IndexFunc(places, func(p gclpr.Place) bool { return !p.ByName }); i >= 0 {
+		d.Place, d.Geographic = places[i].Columns[:2], places[i].Geographic
+	} else if places != nil {
+		d.Place = places[0].Columns
+	}
+	return outcome{result: d, model: model}
+}

@@ -1,0 +1,218 @@
+"""What the regressor and the classifier share."""
+
+import csv
+import html
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+import numpy as np
+
+from ._columns import Values
+from ._contexts import listed
+from ._errors import DataError, NotFittedError, SettingError, in_python
+from ._fitted import Fitted
+from ._frames import Frame
+from ._grid import Grid
+from ._native import Array, Call, Json
+from ._settings import DECLARED, Settings
+from ._sklearn import BaseEstimator
+from ._training import POINTS_KEY, Training
+
+if TYPE_CHECKING:
+    import pandas
+    import xarray
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """A model's report. A notebook shows it."""
+
+    html: str
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox srcdoc="{html.escape(self.html)}" style="width:100%;height:48em;border:0"></iframe>'
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Model(Settings, BaseEstimator):
+    """An estimator with the command's settings, and these."""
+
+    impute: bool = True
+    # Further contexts, in the form that spec_ has them.
+    contexts: Sequence[Mapping[str, Any]] | None = None
+    # Numbers or words that mean no value, and numbers that are real though they look like such codes.
+    missing: float | str | Sequence[float | str] | None = None
+    real: float | Sequence[float] | None = None
+    backend: str = "auto"
+    devices: Sequence[int] | None = None
+    threads: int | None = None
+    # None shows the progress of long work in a terminal or a notebook.
+    progress: bool | None = None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def _fitted(self) -> Fitted:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted yet: call fit first")
+        return self._model
+
+    def _request(self, do: str, **more: Any) -> Json:
+        watched = "ipykernel" in sys.modules or sys.stderr is not None and sys.stderr.isatty()
+        return more | {
+            "do": do,
+            "backend": self.backend,
+            "devices": [int(device) for device in listed(self.devices)],
+            "threads": int(self.threads or 0),
+            "progress": watched if self.progress is None else bool(self.progress),
+        }
+
+    def _fit(self, frame: Frame, targets: Sequence[Values], sample_weight: Any, own: Json, **defaults: str) -> Self:
+        settings = {each.name: getattr(self, each.name) for each in fields(self)}
+        with tempfile.TemporaryDirectory() as scratch:
+            training = Training(frame, settings, Path(scratch))
+            training.flags = defaults | training.flags
+            training.own |= own | {"columns": frame.names, "named": frame.named}
+            request, packed = training.request(targets, sample_weight)
+            return self._hold(Fitted(Call(self._request("fit", columns=packed.columns, **request), packed.buffers)))
+
+    def _hold(self, model: Fitted) -> Self:
+        self._model = model
+        self._columns: list[str] = model.own.get("columns") or [n for n, i in model.inputs.items() if not i["optional"]]
+        self.n_features_in_ = len(self._columns)
+        vars(self).pop("feature_names_in_", None)
+        if model.own.get("named", True):
+            self.feature_names_in_ = np.array(self._columns, object)
+        self.spec_: Json = model.spec
+        self.summary_: Json = model.description["summary"]
+        self.settings_: Json = chosen(model)
+        return self
+
+    def _ask(self, frame: Frame, request: Json) -> Call:
+        model = self._fitted()
+        if not frame.named or not model.own.get("named", True) and not frame.columns.keys() >= set(self._columns):
+            if len(frame.names) != self.n_features_in_:
+                raise DataError(
+                    f"X has {len(frame.names)} features, "
+                    f"but {type(self).__name__} is expecting {self.n_features_in_} features as input"
+                )
+            frame.rename(self._columns)
+        lacks_place = not frame.columns.keys() >= set(model.place)
+        if frame.geometry is not None and model.place and (lacks_place or POINTS_KEY in model.metadata):
+            frame.columns.update(zip(model.place, frame.points(model.crs), strict=True))
+        names = [name for name, forms in model.inputs.items() if name in frame.columns or not forms["optional"]]
+        return model.ask(request, model.pack([frame[name] for name in names]))
+
+    def _predictions(self, X: Any) -> list[Array]:
+        """Returns a column for each target."""
+        self._fitted()
+        call = self._ask(Frame(X), self._request("predict"))
+        first: dict[str, Json] = {}
+        for column in call.result["columns"]:
+            first.setdefault(column["target"], column)
+        return [call.read(column) for column in first.values()]
+
+    def _outputs(self, do: str, with_: str | Sequence[str], level: float | None) -> Json:
+        outputs = listed(with_)
+        if level is not None and "interval" not in outputs:
+            raise SettingError('level applies to intervals: add with_=["interval"]')
+        if level is not None and not 0 < level < 1:
+            raise SettingError(f"level is {level}: give a share between 0 and 1, such as 0.95")
+        return self._request(do, level=float(level or 0)) | {"with": outputs}
+
+    def predict_frame(self, X: Any, with_: str | Sequence[str] = (), level: float | None = None) -> "pandas.DataFrame":
+        """Returns prediction, status and the outputs in with_, such as "interval", on X's index.
+
+        Intervals cover the share level of observations, 0.9 unless given.
+        """
+        frame = Frame(X)
+        return data_frame(self._ask(frame, self._outputs("predict", with_, level)), frame.index)
+
+    def explain(self, X: Any) -> "pandas.DataFrame":
+        """Lists what made each prediction. Each row has its query's entry in X's index."""
+        frame = Frame(X)
+        table = data_frame(self._ask(frame, self._request("explain")), None)
+        table["query"] = table["query"].astype(int)
+        positions = table["query"].to_numpy() - 1
+        table.index = positions if frame.index is None else frame.index[positions]
+        return table
+
+    def grid(
+        self,
+        values: Mapping[str, Any] | None = None,
+        /,
+        *,
+        x: Any = None,
+        y: Any = None,
+        axes: Sequence[str] | None = None,
+        with_: str | Sequence[str] = (),
+        level: float | None = None,
+        max_distance: float | None = None,
+        **more: Any,
+    ) -> "xarray.Dataset":
+        """Predicts the cells whose centres are x and y, along the inputs axes, which default to the model's place.
+
+        Every other input is a keyword, or an entry in values: a constant, a list, which adds a dimension, or a
+        DataArray, which is resampled to the cells and gives x and y if they are left out. Cells that are further
+        than max_distance from the data, or lack a covariate, have no value.
+        """
+        model = self._fitted()
+        if max_distance is not None and not 0 < max_distance < np.inf:
+            raise SettingError(f"max_distance is {max_distance}: give a positive distance, or leave it out")
+        request = self._outputs("grid", with_, level) | {"max_distance": float(max_distance or 0)}
+        dataset: xarray.Dataset = Grid(model, axes or model.place, (x, y), {**(values or {}), **more}).predict(request)
+        return dataset
+
+    def summary(self) -> str:
+        """Describes the fit as the command does. summary_ has the same as data."""
+        text = in_python(self._fitted().description["text"])
+        return text.replace("{settings}", ", ".join(f"{name}={value!r}" for name, value in self.settings_.items()))
+
+    def report(self, path: FilePath | None = None, *, level: float | None = None, title: str = "Model") -> Report:
+        """Returns the command's HTML report, and writes it to path if that is given. It draws the training rows."""
+        request = self._outputs("report", "interval", level) | {"title": title}
+        if path is None:
+            return Report(self._fitted().file(request).tobytes().decode())
+        self._fitted().ask(request | {"path": os.path.abspath(path)})
+        return Report(Path(path).read_text(encoding="utf-8"))
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file that the command reads. It holds the training rows."""
+        self._fitted().ask({"do": "save", "path": os.path.abspath(path)})
+
+
+def chosen(model: Fitted) -> Json:
+    """Returns the settings that were given or tuned, as parameters."""
+    readers: dict[str, Any] = {"bool": lambda _: True, "int": int, "float": read_float}
+    readers["floats"] = lambda words: [read_float(word) for word in words.split(",")]
+    readers["columns"] = lambda words: next(csv.reader([words]))
+    flags = model.description["settings"]
+    return {name: readers.get(kind, str)(flags[flag]) for name, (flag, kind, _) in DECLARED.items() if flag in flags}
+
+
+def read_float(word: str) -> float:
+    return float("inf" if word == "off" else word)
+
+
+def data_frame(call: Call, index: Any) -> "pandas.DataFrame":
+    import pandas
+
+    columns: Json = {}
+    for column in call.result["columns"]:
+        values = call.read(column)
+        columns[column["name"]] = (
+            pandas.Categorical.from_codes(values, column["levels"]) if "levels" in column else values
+        )
+    return pandas.DataFrame(columns, index=index, copy=False)

@@ -1,0 +1,58 @@
+"""Builds the C library and the command into the wheel. It needs Go and a C compiler."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+LIBRARY = {"win32": "gclpr.dll", "darwin": "libgclpr.dylib"}.get(sys.platform, "libgclpr.so")
+COMMAND = "gclpr.exe" if sys.platform == "win32" else "gclpr"
+OLDEST_GLIBC_MINOR = 28
+OLDEST_MACOS = "12.0"  # that Go supports
+
+
+class NativeHook(BuildHookInterface):  # type: ignore[misc]
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if shutil.which("go") is None:
+            raise RuntimeError("building gclpr needs Go and a C compiler: install them, or install a wheel")
+        self.scratch = tempfile.TemporaryDirectory()
+        library, command = Path(self.scratch.name, LIBRARY), Path(self.scratch.name, COMMAND)
+        self.build("-buildmode=c-shared", "-ldflags=-s -w", "-o", str(library), "./python/capi")
+        self.build(f"-ldflags=-s -w -X=main.commit={self.commit()}", "-o", str(command), "./cmd/gclpr")
+        build_data["force_include"][str(library)] = f"gclpr/{LIBRARY}"
+        build_data["force_include"]["python/capi/gclpr.h"] = "gclpr/gclpr.h"
+        build_data["shared_scripts"][str(command)] = COMMAND
+        build_data["pure_python"] = False
+        build_data["tag"] = f"py3-none-{platform_tag(library, command)}"
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.scratch.cleanup()
+
+    def build(self, *arguments: str) -> None:
+        environment = os.environ | {"CGO_ENABLED": "1", "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
+        subprocess.run(["go", "build", "-trimpath", *arguments], cwd=self.root, env=environment, check=True)
+
+    def commit(self) -> str:
+        """Asks git, since Go records none in a linked work tree."""
+        if not Path(self.root, ".git").exists():
+            return ""
+        describe = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+        return subprocess.check_output(describe, cwd=self.root, text=True).strip()
+
+
+def platform_tag(*binaries: Path) -> str:
+    """On Linux, it names the newest glibc whose symbols the binaries use."""
+    machine = platform.machine().lower()
+    if sys.platform == "win32":
+        return f"win_{machine}"
+    if sys.platform == "darwin":
+        return f"macosx_{OLDEST_MACOS.replace('.', '_')}_{machine}"
+    minors = [int(minor) for path in binaries for minor in re.findall(rb"GLIBC_2\.(\d+)", path.read_bytes())]
+    return f"manylinux_2_{max(OLDEST_GLIBC_MINOR, *minors)}_{machine}" if minors else f"linux_{machine}"

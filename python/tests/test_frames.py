@@ -1,0 +1,134 @@
+"""Data frames in and out."""
+
+import datetime
+
+import gclpr
+import geopandas
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import sales
+
+
+def test_other_columns_are_features_and_categories(model: gclpr.Regressor) -> None:
+    assert model.spec_["features"] == ["area", "year"]
+    assert {(c["kind"], *c["columns"]) for c in model.spec_["contexts"]} == {
+        ("geo", "lon", "lat"),
+        ("category", "kind"),
+    }
+    assert model.summary_["importance"][0]["input"] == "area"
+    assert "Inputs by importance: area" in model.summary()
+    assert "--" not in model.summary()
+
+
+def test_predict_frame_keeps_the_index(model: gclpr.Regressor) -> None:
+    new = sales(200, 1)
+    out = model.predict_frame(new[new.columns[::-1]], with_=["interval", "se"])
+    assert list(out.columns) == ["prediction", "status", "lower", "upper", "se"]
+    assert out.index.equals(new.index)
+    np.testing.assert_array_equal(out.prediction, model.predict(new))
+    assert 0.8 < new.price.between(out.lower, out.upper).mean()
+    assert len(model.predict_frame(new[:0], with_="interval")) == 0
+
+
+def test_every_spelling_of_a_table_gives_the_same(model: gclpr.Regressor) -> None:
+    new = sales(8, 1).drop(columns="price")
+    new.loc[1001, "area"] = np.nan
+    new.loc[1002, "kind"] = None
+    want = model.predict(new)
+    assert np.isfinite(want).all()
+    spellings = [
+        new.convert_dtypes(),
+        new.astype({"kind": "category"}),
+        new.astype(object),
+        new.to_numpy(),
+        new.to_numpy().tolist(),
+        new.to_dict("list"),
+        new.to_records(index=False),
+    ]
+    for spelling in spellings:
+        np.testing.assert_array_equal(model.predict(spelling), want)
+
+
+def test_gaps_widen_intervals_or_have_no_value(model: gclpr.Regressor) -> None:
+    new = sales(100, 1)
+    whole = model.predict_frame(new, with_="interval")
+    blank = model.predict_frame(new.assign(area=np.nan), with_="interval")
+    assert (blank.upper - blank.lower > 3 * (whole.upper - whole.lower)).all()
+    assert new.price.between(blank.lower, blank.upper).mean() > 0.8
+    strict = gclpr.Regressor(features="area", impute=False, no_tune=True).fit(sales(), "price")
+    with pytest.warns(gclpr.Notice, match="1 missing"):
+        assert np.isnan(strict.predict(np.ma.masked_equal([[0, 0, -1, 0, 0, 0]], -1))).all()
+
+
+def test_dates_are_days_and_times_are_hours() -> None:
+    moments = pd.date_range("2024-01-01", periods=60, freq="25h", tz="UTC")
+    frame = pd.DataFrame({"day": moments, "clock": moments.time})
+    y = 2 * (moments - moments[0]) / pd.Timedelta(days=1) + 3 * moments.hour
+    model = gclpr.Regressor(degree=1, neighbors=60, ridge=0, no_tune=True).fit(frame, y)
+    slopes = model.predict_frame(frame[20:21], with_="gradient")
+    np.testing.assert_allclose(slopes[["d_day", "d_clock"]], [[2, 3]], rtol=1e-4)
+    days = [datetime.date(2024, 1, 21), "2024-01-21", pd.Timestamp("2024-01-21 09:00", tz="Asia/Tokyo")]
+    for day in days:
+        np.testing.assert_allclose(model.predict(pd.DataFrame({"day": [day], "clock": ["10:30"]})), 71.5, rtol=1e-4)
+    with pytest.raises(gclpr.DataError, match="'day' holds numbers, and must hold dates"):
+        model.predict(frame.assign(day=45000))
+
+
+def test_several_targets_and_weights() -> None:
+    frame = sales(60).assign(tax=lambda f: f.price / 10)
+    model = gclpr.Regressor(features=["area"], no_tune=True).fit(frame, ["price", "tax"], sample_weight=frame.year)
+    both = model.predict(frame)
+    np.testing.assert_allclose(both[:, 0], 10 * both[:, 1], rtol=1e-5)
+    assert model.settings_["weights"] == "sample_weight"
+
+
+def test_the_target_is_never_an_input() -> None:
+    frame = sales(40)[["area", "price"]]
+    with pytest.warns(gclpr.Notice, match="the target itself"):
+        assert gclpr.Regressor(no_tune=True).fit(frame, frame.price).spec_["features"] == ["area"]
+
+
+def test_contexts_take_options_and_tables() -> None:
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"node": random.integers(0, 6, 120), "hour": random.uniform(0, 24, 120)})
+    edges = pd.DataFrame({"from": range(6), "to": range(1, 7)})
+    model = gclpr.Regressor(
+        graph=gclpr.Context("node", edges=edges, scale=0.1),
+        cyclic=gclpr.Context("hour", period=24, scale=12),
+        neighbors=8,
+        no_tune=True,
+    ).fit(frame, 10 * frame.node)
+    np.testing.assert_allclose(model.predict({"node": [2, 6], "hour": [0, 0]}), [20, 50], rtol=1e-5)
+
+
+def test_explain_is_a_frame_on_the_queries_index() -> None:
+    frame = sales(60)
+    model = gclpr.Regressor(features="area", neighbors=12, no_tune=True).fit(frame, "price")
+    table = model.explain(frame[3:5])
+    assert list(table.index.unique()) == [1003, 1004]
+    np.testing.assert_allclose(table.groupby(level=0).equivalent_weight.sum(), 1)
+    np.testing.assert_allclose(table.groupby(level=0).prediction.first(), model.predict(frame[3:5]), rtol=1e-5)
+
+
+def points(frame: pd.DataFrame) -> geopandas.GeoDataFrame:
+    return geopandas.GeoDataFrame(frame, geometry=geopandas.points_from_xy(frame.lon, frame.lat), crs=4326)
+
+
+def test_points_and_their_crs_are_the_place() -> None:
+    frame, new = sales(80), sales(5, 1)
+    want = gclpr.Regressor(geo=("lon", "lat"), no_tune=True).fit(frame, "price").predict(new)
+    bare, bare_new = (points(each).drop(columns=["lon", "lat"]) for each in (frame, new))
+    for training in (points(frame), bare):
+        model = gclpr.Regressor(no_tune=True).fit(training, "price")
+        np.testing.assert_allclose(model.predict(bare_new.to_crs(26915)), want, rtol=1e-5)
+        np.testing.assert_allclose(model.predict(new), want, rtol=1e-5)
+    projected = gclpr.Regressor(no_tune=True).fit(bare.to_crs(26915), "price")
+    assert ("numeric", ["x", "y"]) in [(c["kind"], c["columns"]) for c in projected.spec_["contexts"]]
+    np.testing.assert_allclose(projected.predict(bare_new), projected.predict(bare_new.to_crs(26915)))
+    cells = projected.grid(x=[447_000], y=[4_653_000], area=1500, year=1980, kind="flat")
+    assert cells.attrs["crs"] == "EPSG:26915"
+    with pytest.raises(gclpr.DataError, match="Polygon"):
+        projected.predict(bare_new.set_geometry(bare_new.to_crs(26915).buffer(5)))
+    with pytest.raises(gclpr.SettingError, match="no CRS"):
+        gclpr.Regressor().fit(bare.set_crs(None, allow_override=True), "price")
