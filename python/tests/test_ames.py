@@ -21,7 +21,8 @@ def test_with_a_fifth_of_the_cells_blank_it_is_within_five_percent_of_boosted_tr
     ratio = root_mean_squared_error(price[test], ours.prediction) / root_mean_squared_error(
         price[test], trees.predict(sales[test])
     )
-    covered = price[test].between(ours.lower, ours.upper).groupby(sales[test].isna().sum(axis=1).clip(upper=3)).mean()
-    print(f"RMSE over the trees': {ratio:.3f}; coverage by the number of blanks: {covered.round(3).to_dict()}")
+    blanks = sales[test].isna().sum(axis=1).clip(upper=3)
+    covered = price[test].between(ours.lower, ours.upper).groupby(blanks).agg(["mean", "sem"])
+    print(f"RMSE over the trees': {ratio:.3f}. Coverage by the number of blanks:\n{covered}")
     assert ratio < 1.05
-    assert covered.between(0.84, 0.96).all()
+    assert (abs(covered["mean"] - 0.9) < 3 * covered["sem"]).all()
