@@ -1,6 +1,7 @@
 """Turns one column of any dtype into numbers or labels, in the units that the command reads."""
 
 import datetime
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,8 @@ from ._native import Array, Json
 
 Kind: TypeAlias = Literal["number", "boolean", "label", "date", "time"]
 KINDS: dict[str, Kind] = {"b": "boolean", "i": "number", "u": "number", "f": "number", "m": "number", "M": "date"}
+# A number with a sign or a fraction, or a date. Whole numbers in text are often codes.
+MEASURED = re.compile(r"\s*(-\d+|-?\d*[.,]\d+|\d+[-/.]\d+[-/.]\d+([ T].*)?)\s*")
 DAY = np.timedelta64(1, "D")
 
 
@@ -59,8 +62,10 @@ class Values:
 
     def __init__(self, name: str, values: Any) -> None:
         self.name = name
+        if str(getattr(values, "dtype", "")).startswith("period"):
+            values = getattr(values, "dt", values).to_timestamp()
         self.pandas = hasattr(values, "factorize") and hasattr(values, "iloc")
-        self.values = values if self.pandas else plain(values)
+        self.values: Any = values if self.pandas else plain(values)
         if self.values.ndim != 1:
             raise DataError(f"column {name!r} has the shape {self.values.shape}: give one value a row")
         if self.values.dtype.kind == "c":
@@ -98,6 +103,11 @@ class Values:
 
     def empty(self) -> bool:
         return not self.coded[1] if self.kind == "label" else bool(np.isnan(self.numbers(self.kind)).all())
+
+    def mistyped(self) -> bool:
+        """Reports whether it is plain text of which most reads as numbers or dates."""
+        labels = [] if self.values.dtype.name == "category" else self.coded[1][:100]
+        return sum(bool(MEASURED.fullmatch(text(label))) for label in labels) > len(labels) / 2
 
     def numbers(self, expected: Kind = "number") -> Array:
         """Returns doubles, with NaN for a gap. It refuses a date for a plain number, and the reverse."""

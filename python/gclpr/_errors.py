@@ -21,7 +21,7 @@ class SettingError(Error, ValueError):
 
 
 class DataError(Error, ValueError):
-    """The data, or a model file, cannot be used."""
+    """The data, a model file or a device cannot be used."""
 
 
 class ForkError(Error, RuntimeError):

@@ -29,6 +29,7 @@ class Frame:
             twice = next(name for name in map(str, names) if list(map(str, names)).count(name) > 1)
             raise DataError(f"there are two columns called {twice!r}: rename one")
         columns = [data[name] for name in names] if names else list(matrix(data).T)
+        columns = [[column] if np.isscalar(column) else column for column in columns]
         self.names = [str(name) for name in names] if self.named else [f"x{i}" for i in range(len(columns))]
         self.columns = dict(zip(self.names, columns, strict=True))
         self.rows = len(columns[0])

@@ -138,6 +138,8 @@ class Training:
             if len(values) > 0 and values.empty():
                 warn(f"column {name!r} has no values, and is left out")
             elif values.kind == "label":
+                if values.mistyped():
+                    warn(f"column {name!r} is text, so it is a category: convert it if it holds numbers or dates")
                 self.contexts.append({"kind": "category", "columns": [name]})
                 self.taken.add(name)
             else:

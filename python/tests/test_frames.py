@@ -48,6 +48,7 @@ def test_every_spelling_of_a_table_gives_the_same(model: gclpr.Regressor) -> Non
     ]
     for spelling in spellings:
         np.testing.assert_array_equal(model.predict(spelling), want)
+    np.testing.assert_allclose(model.predict(new.iloc[0].to_dict()), want[:1], rtol=1e-6)
 
 
 def test_gaps_widen_intervals_or_have_no_value(model: gclpr.Regressor) -> None:
@@ -73,6 +74,15 @@ def test_dates_are_days_and_times_are_hours() -> None:
         np.testing.assert_allclose(model.predict(pd.DataFrame({"day": [day], "clock": ["10:30"]})), 71.5, rtol=1e-4)
     with pytest.raises(gclpr.DataError, match="'day' holds numbers, and must hold dates"):
         model.predict(frame.assign(day=45000))
+
+
+def test_dates_and_numbers_left_as_text_are_noticed() -> None:
+    frame = sales(40)[["area", "year", "price"]]
+    for column in (frame.area.astype(str).replace(str(frame.area[1000]), "?"), frame.year.astype(str) + "-01-31"):
+        with pytest.warns(gclpr.Notice, match="'odd' is text"):
+            gclpr.Regressor(no_tune=True).fit(frame.assign(odd=column), "price")
+    months = frame.assign(month=pd.period_range("2020-01", periods=40, freq="M"))
+    assert gclpr.Regressor(no_tune=True).fit(months, "price").settings_["time"] == "month"
 
 
 def test_several_targets_and_weights() -> None:
