@@ -110,6 +110,21 @@ func TestEveryEstimatorFitsMeansWithHonestErrors(t *testing.T) {
 	}
 }
 
+func TestRoughAmountsKeepTheirTotalBetweenTheRows(t *testing.T) {
+	data, random := surface(1600, 1), seeded(2)
+	// Each pair of rows has the same amount, so both halves have the same total.
+	amounts := generate(800, func(int) float64 { return math.Exp(0.8 * random.NormFloat64()) }).Numbers
+	data["rain"] = generate(1600, func(i int) float64 { return amounts[i/2] })
+	train, test := pickRows(data, func(i int) bool { return i%2 == 0 }), pickRows(data, func(i int) bool { return i%2 == 1 })
+	spec := outcomeSpec("rain")
+	spec.Estimator, spec.NoTune, spec.Neighbors = gclpr.Kriging, true, 12
+	spec.Scales, spec.Nugget, spec.Correlation = []float64{0.02}, new(0.1), gclpr.Matern12
+	model := mustFit(t, train, spec)
+	for _, queries := range []gclpr.Table{train, test} {
+		assert.InEpsilon(t, floats.Sum(amounts), floats.Sum(mustPredict(t, model, queries).Values), 0.03)
+	}
+}
+
 // A fit that saw its held-out rows through their weights would find a pattern here.
 func TestHeldOutRowsDoNotLeakIntoTheirScores(t *testing.T) {
 	data, random := surface(600, 3), seeded(4)

@@ -29,6 +29,7 @@ type linked struct {
 	// points has the link at which each row was last linearised.
 	points []float64
 	errors errorModel
+	uplift uplift
 	// These are not saved. The deviance is that of the fitted values, and folded passes from tuning to calibration.
 	deviance float64
 	folded   *folded
@@ -105,14 +106,20 @@ func (l *linked) complete(s *estimator.TargetSummary) {
 
 const pointsKey = "points"
 
+// saved is the JSON of a linked target's state.
+type saved struct {
+	Errors *errorModel `json:"errors"`
+	Uplift *uplift     `json:"uplift"`
+}
+
 func (l *linked) save() (state estimator.State, err error) {
 	state.Arrays = map[string][]float64{pointsKey: l.points}
-	state.Values, err = json.Marshal(l.errors)
+	state.Values, err = json.Marshal(saved{&l.errors, &l.uplift})
 	return state, err
 }
 
 func (l *linked) load(state estimator.State) error {
-	if err := json.Unmarshal(state.Values, &l.errors); err != nil {
+	if err := json.Unmarshal(state.Values, &saved{&l.errors, &l.uplift}); err != nil {
 		return err
 	}
 	l.points = state.Arrays[pointsKey]

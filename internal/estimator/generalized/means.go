@@ -67,6 +67,9 @@ func (l *linked) outputs(inner *calibrate.Fit) []estimator.Output { return inner
 
 // needs asks for the estimator's own variances, since the errors of a working response are far from normal.
 func (l *linked) needs(inner *calibrate.Fit, o estimator.PredictOptions) (needed []estimator.Output) {
+	if l.uplift.Size > 0 {
+		needed = append(needed, estimator.Gap)
+	}
 	for _, output := range o.With {
 		switch output {
 		case estimator.SE, estimator.Interval:
@@ -87,6 +90,9 @@ func (l *linked) needs(inner *calibrate.Fit, o estimator.PredictOptions) (needed
 
 func (l *linked) convert(ctx context.Context, inner []estimator.Estimate, q *dataset.Queries, o estimator.PredictOptions) (estimator.Estimate, error) {
 	e := inner[0]
+	for i, gap := range e.Column(estimator.Gap, string(estimator.Gap)) {
+		e.Value[i] += l.uplift.at(gap)
+	}
 	exposures := q.Column(l.spec.Exposure).Numbers
 	if o.Asks(estimator.SE, estimator.Interval, estimator.GradientSE) {
 		if err := l.addErrors(ctx, &e, exposures, q.CaseWeights(), o); err != nil {
@@ -147,6 +153,7 @@ func (l *linked) cases(ctx context.Context, inner *calibrate.Fit, level float64,
 	if err != nil {
 		return estimator.Cases{}, err
 	}
+	l.uplift.lift(trial)
 	return l.casesOf(trial, level), nil
 }
 
