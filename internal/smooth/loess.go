@@ -55,6 +55,7 @@ type Curve struct {
 	neighbors int
 	// An error is sigma times the norm of the equivalent weights, with residualFreedom degrees of freedom.
 	sigma, residualFreedom float64
+	widening               widening
 }
 
 // Band is a curve's values at some places, with their standard errors and confidence limits.
@@ -156,7 +157,7 @@ func (c *Curve) At(ctx context.Context, x []float64) (Band, error) {
 	}
 	b := Band{X: x}
 	for _, at := range x {
-		value, se := array.Interpolate(knots, r.Value, at), sigma*array.Interpolate(knots, r.WeightNorm, at)
+		value, se := array.Interpolate(knots, r.Value, at), sigma*c.widening.at(at)*array.Interpolate(knots, r.WeightNorm, at)
 		b.Y = append(b.Y, value)
 		b.SE = append(b.SE, se)
 		b.Lower = append(b.Lower, value-quantile*se)

@@ -52,13 +52,15 @@ func noisy(rows int, periods, amplitude, correlation float64, seed uint64) (x, t
 }
 
 func TestTheChosenCurveIsTheTrendAndItsBandHoldsIt(t *testing.T) {
-	const rows, draws = 1000, 10
-	for _, c := range []struct{ periods, amplitude, correlation, mostError float64 }{
-		{1.5, 2, 0.5, 0.2}, {1.5, 2, 0, 0.12}, {1.5, 2, 0.9, 0.5}, {12, 3, 0, 0.28}, {0, 0, 0.5, 0.14},
+	for _, c := range []struct{ rows, periods, amplitude, correlation, mostError float64 }{
+		{1000, 1.5, 2, 0.5, 0.2}, {1000, 1.5, 2, 0, 0.12}, {1000, 1.5, 2, 0.9, 0.5}, {1000, 12, 3, 0, 0.28}, {1000, 0, 0, 0.5, 0.14},
+		{200, 2, 0.7, 0.5, 0.4}, // a trend so weak that the curve flattens it
+		{300, 6, 3, 0.5, 0.6},   // a cycle that could pass for noise
 	} {
+		rows, draws := c.rows, 10_000/c.rows
 		var miss, inside, correlation float64
 		for seed := range uint64(draws) {
-			x, trend, y := noisy(rows, c.periods, c.amplitude, c.correlation, seed)
+			x, trend, y := noisy(int(rows), c.periods, c.amplitude, c.correlation, seed)
 			curve, band := fitAt(t, x, y, Options{Degree: DefaultDegree, Level: 0.9})
 			miss += floats.Distance(band.Y, trend, 2) / math.Sqrt(rows) / draws
 			correlation += curve.Correlation / draws
@@ -70,7 +72,7 @@ func TestTheChosenCurveIsTheTrendAndItsBandHoldsIt(t *testing.T) {
 		}
 		t.Logf("%+v: error %.3f, coverage %.3f, correlation %.3f", c, miss, inside, correlation)
 		assert.Less(t, miss, c.mostError, "%+v", c)
-		assert.InDelta(t, 0.88, inside, 0.08, "%+v", c)
+		assert.InDelta(t, 0.91, inside, 0.05, "%+v", c)
 		assert.InDelta(t, c.correlation, correlation, 0.05, "%+v", c)
 	}
 }

@@ -21,6 +21,9 @@ const (
 	// freedomCost counts each degree of freedom as more than one, since AICc
 	// alone now and then follows the noise (Kim and Gu 2004).
 	freedomCost = 1.4
+	// trendCost is what a degree of freedom must gain to count as trend and not as correlated noise.
+	// AIC's 2 takes such noise for trend, and BIC's ln m takes a strong cycle for noise.
+	trendCost = 4
 	// mostCorrelation keeps the band finite.
 	mostCorrelation = 0.99
 )
@@ -28,27 +31,26 @@ const (
 // runs is the rows in runs of neighbours. As queries, each stands at its mean x for its middle row.
 type runs struct {
 	solver.Batch
-	means, counts []float64
+	places, means, counts []float64
 }
 
 // runsOf cuts the rows into runs. Rows that share an x have no order, so unless each is to stand alone they stay together.
 func (c *Curve) runsOf(alone bool) *runs {
 	r := &runs{}
-	var places []float64
 	size := (len(c.x) + mostRuns - 1) / mostRuns
 	for first := 0; first < len(c.x); {
 		end := first + 1
 		for !alone && end < len(c.x) && (end-first < size || c.x[end] == c.x[end-1]) {
 			end++
 		}
-		places = append(places, min(max(stat.Mean(c.x[first:end], nil), c.x[first]), c.x[end-1]))
+		r.places = append(r.places, min(max(stat.Mean(c.x[first:end], nil), c.x[first]), c.x[end-1]))
 		r.means = append(r.means, stat.Mean(c.y[first:end], nil))
 		r.counts = append(r.counts, float64(end-first))
 		r.Rows = append(r.Rows, int32((first+end)/2))
 		first = end
 	}
-	r.Len = len(places)
-	r.Features = solver.Listed([][]float64{places})
+	r.Len = len(r.places)
+	r.Features = solver.Listed([][]float64{r.places})
 	return r
 }
 
@@ -57,14 +59,16 @@ type trial struct {
 	neighbors int
 	freedom   float64
 	residuals []float64
+	// values and norms are the curve and the norm of its equivalent weights, at each run.
+	values, norms []float64
 }
 
 func (c *Curve) try(ctx context.Context, r *runs, neighbors int) (trial, error) {
-	fitted, err := c.solve(ctx, &r.Batch, solver.WantLeverage, neighbors)
+	fitted, err := c.solve(ctx, &r.Batch, solver.WantLeverage|solver.WantWeightNorm, neighbors)
 	if err != nil {
 		return trial{}, err
 	}
-	t := trial{neighbors: neighbors, freedom: floats.Dot(r.counts, fitted.Leverage)}
+	t := trial{neighbors: neighbors, freedom: floats.Dot(r.counts, fitted.Leverage), values: fitted.Value, norms: fitted.WeightNorm}
 	for i, mean := range r.means {
 		t.residuals = append(t.residuals, (mean-fitted.Value[i])*math.Sqrt(r.counts[i]))
 	}
@@ -73,15 +77,15 @@ func (c *Curve) try(ctx context.Context, r *runs, neighbors int) (trial, error) 
 
 func (t trial) count() float64 { return float64(len(t.residuals)) }
 
-// correlation is that of successive residuals, if it is positive. The curve takes up the
+// correlation is that of successive residuals, and at least 0. The curve takes up the
 // noise's slowest part, which lowers their ρ by about ν(1 + ρ)/m, so that is added back.
 func (t trial) correlation() float64 {
 	e := t.residuals
 	plain := floats.Dot(e[1:], e[:len(e)-1]) / floats.Dot(e, e)
-	if !(plain > 0) {
+	if math.IsNaN(plain) { // the curve passes through the points
 		return 0
 	}
-	return min(plain+t.freedom*(1+plain)/t.count(), mostCorrelation)
+	return min(max(plain+t.freedom*(1+plain)/t.count(), 0), mostCorrelation)
 }
 
 // innovations is Σu², for noise e_t = ρ·e_(t−1) + u_t.
@@ -95,19 +99,19 @@ func (t trial) innovations(correlation float64) float64 {
 	return sum
 }
 
-// bic is Schwarz's criterion at the trial's own correlation, less a constant.
-func (t trial) bic() float64 {
+// separation is an information criterion at the trial's own correlation, less a constant.
+func (t trial) separation() float64 {
 	m, correlation := t.count(), t.correlation()
-	return m*math.Log(t.innovations(correlation)/(m-t.freedom)) - math.Log(1-correlation*correlation) + t.freedom*math.Log(m)
+	return m*math.Log(t.innovations(correlation)/(m-t.freedom)) - math.Log(1-correlation*correlation) + trendCost*t.freedom
 }
 
 // room is what AICc divides by.
-func (t trial) room() float64 { return t.count() - 2 - freedomCost*t.freedom }
+func (t trial) room(cost float64) float64 { return t.count() - 2 - cost*t.freedom }
 
-// aicc is that of the innovations, less a constant.
-func (t trial) aicc(correlation float64) float64 {
+// aicc is that of the innovations, less a constant, with each degree of freedom counted as cost.
+func (t trial) aicc(correlation, cost float64) float64 {
 	m := t.count()
-	return m*math.Log(t.innovations(correlation)) + m*(m+freedomCost*t.freedom)/t.room()
+	return m*math.Log(t.innovations(correlation)) + m*(m+cost*t.freedom)/t.room(cost)
 }
 
 // least returns the first trial with the least cost.
@@ -115,8 +119,8 @@ func least(trials []trial, cost func(trial) float64) trial {
 	return slices.MinFunc(trials, func(a, b trial) int { return cmp.Compare(cost(a), cost(b)) })
 }
 
-// chooseSpan first tells the noise from the trend, by BIC, which is slow to call a wiggle part
-// of the trend. It then takes the window with the least AICc under noise of that correlation.
+// chooseSpan first tells the noise from the trend, being slow to call a wiggle part of the
+// trend. It then takes the window with the least AICc under noise of that correlation.
 func (c *Curve) chooseSpan(ctx context.Context) error {
 	r := c.runsOf(false)
 	correlated := r.Len >= fewestRuns
@@ -129,25 +133,28 @@ func (c *Curve) chooseSpan(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if t.room() <= 0 && trials != nil {
+		if t.room(freedomCost) <= 0 && trials != nil {
 			break
 		}
 		trials = append(trials, t)
 	}
 	correlation := 0.0
 	if correlated {
-		correlation = least(trials, trial.bic).correlation()
+		correlation = least(trials, trial.separation).correlation()
 	}
-	best := least(trials, func(t trial) float64 { return t.aicc(correlation) })
+	best := least(trials, func(t trial) float64 { return t.aicc(correlation, freedomCost) })
 	c.neighbors = best.neighbors
 	c.Span = float64(best.neighbors) / float64(len(c.x))
+	// A smooth mean of such noise varies as one of independent noise with deviation σ_u/(1 − ρ).
+	left := best.count() - best.freedom
+	c.sigma = math.Sqrt(best.innovations(correlation)/left) / (1 - correlation)
+	c.widening = newWidening(r.places, trials, best, correlation, c.sigma)
 	if !correlated {
 		return c.measureIndependent(ctx)
 	}
-	// A smooth mean of such noise varies as one of independent noise with deviation σ_u/(1 − ρ).
 	c.Freedom = best.freedom
 	c.Correlation = correlation
-	c.residualFreedom = best.count() - best.freedom
-	c.sigma = math.Sqrt(best.innovations(correlation)/c.residualFreedom) / (1 - correlation)
+	// The variance of ln σ is 1/2m from σ_u, and (1 + ρ)/(1 − ρ)m from ρ. With f degrees of freedom it is 1/2f.
+	c.residualFreedom = max(left/(1+2*(1+correlation)/(1-correlation)), 1)
 	return nil
 }
