@@ -125,6 +125,19 @@ func TestRoughAmountsKeepTheirTotalBetweenTheRows(t *testing.T) {
 	}
 }
 
+// Dry rows have little weight, so a window that reaches the wet ones is too wet.
+func TestAmountsBesideADryRegionKeepTheirTotal(t *testing.T) {
+	data, random := surface(300, 1), seeded(2)
+	data["rain"] = generate(300, func(i int) float64 { return 50 * max(data["x"].Numbers[i]-0.6, 0) * random.ExpFloat64() })
+	model := mustFit(t, data, gclpr.Spec{
+		Targets: names("rain"), Contexts: []gclpr.Context{{Kind: kernels.Numeric{}, Columns: names("x,y")}},
+		Estimator: gclpr.GWR, Family: gclpr.Poisson, Neighbors: 60,
+	})
+	got := mustPredict(t, model, data, gclpr.Coefficients)
+	assert.InEpsilon(t, floats.Sum(data["rain"].Numbers), floats.Sum(got.Values), 1e-6)
+	assert.InEpsilon(t, got.Values[0], math.Exp(got.Column("coef_intercept")[0]), 1e-9)
+}
+
 // A fit that saw its held-out rows through their weights would find a pattern here.
 func TestHeldOutRowsDoNotLeakIntoTheirScores(t *testing.T) {
 	data, random := surface(600, 3), seeded(4)
@@ -250,6 +263,26 @@ func TestDirectionsAreFittedAcrossNorth(t *testing.T) {
 	floats.AddConst(-123, train["wind"].Numbers)
 	for i, after := range mustPredict(t, mustFit(t, train, plainOutcomeSpec("wind")), test).Values {
 		assert.InDelta(t, before[i], family.Nearest(after+123, before[i]), 1e-9)
+	}
+}
+
+func TestADirectionsIntervalHoldsItsShareOfNewOnes(t *testing.T) {
+	for _, noise := range []float64{10, 70} {
+		winds := func(rows int, seed uint64) gclpr.Table {
+			data, random := surface(rows, seed), seeded(seed+100)
+			data["wind"] = generate(rows, func(i int) float64 { return family.Bearing(300*data["x"].Numbers[i] + noise*random.NormFloat64()) })
+			return data
+		}
+		model, test := mustFit(t, winds(1000, 1), plainOutcomeSpec("wind")), winds(2000, 2)
+		for _, level := range []float64{0.5, 0.9} {
+			got, err := model.Predict(t.Context(), test, gclpr.PredictOptions{With: []gclpr.Output{gclpr.Interval}, Level: level})
+			require.NoError(t, err)
+			lower, upper := got.Column("lower"), got.Column("upper")
+			inside := array.Where(len(lower), func(i int) bool {
+				return upper[i]-lower[i] == family.Turn || family.Bearing(test["wind"].Numbers[i]-lower[i]) <= family.Bearing(upper[i]-lower[i])
+			})
+			assert.InDelta(t, level, float64(len(inside))/float64(len(lower)), 0.05, "noise of %g degrees", noise)
+		}
 	}
 }
 

@@ -2,15 +2,23 @@ package generalized
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/calibrate"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/family"
 )
+
+const missesKey = "misses"
+
+var missShares = floats.Span(make([]float64, 201), 0, 1)
 
 // direction is a target of angles. Its inner fit has two: the sine and the cosine of
 // the angle from their mean, so that the fit does not depend on where north is.
@@ -21,6 +29,8 @@ type direction struct {
 	mean     float64
 	training *dataset.Training
 	inner    config.Spec
+	// misses has the quantiles, at missShares, of the held-out errors over their vectors' widths.
+	misses []float64
 }
 
 func newDirection(method estimator.Method, t *dataset.Training, inner config.Spec, target int) *direction {
@@ -41,13 +51,43 @@ func (d *direction) fit(ctx context.Context, o config.Options) (estimator.Fitted
 
 func (d *direction) rows() (*dataset.Training, config.Spec) { return d.training, d.inner }
 
-// The inner fit's own calibration is all that a direction needs, and all that it saves.
+// calibrate measures the errors as angles, since those of a sine and its cosine are far from independent.
 func (d *direction) calibrate(ctx context.Context, inner *calibrate.Fit, o config.Options) (estimator.Cases, error) {
-	return d.cases(ctx, inner, estimator.DefaultLevel, o)
+	c, widths, err := d.heldOut(ctx, inner, o)
+	if err != nil {
+		return c, err
+	}
+	var misses []float64
+	for i, width := range widths {
+		if miss := math.Abs(c.Observed[i]-c.Predicted[i]) / width; config.Finite(miss) {
+			misses = append(misses, miss)
+		}
+	}
+	slices.Sort(misses)
+	d.misses = make([]float64, len(missShares))
+	for i, share := range missShares {
+		if misses != nil {
+			d.misses[i] = array.Quantile(misses, share)
+		}
+	}
+	return d.bounded(c, widths, estimator.DefaultLevel), nil
 }
 
-func (d *direction) save() (estimator.State, error) { return estimator.State{}, nil }
-func (d *direction) load(estimator.State) error     { return nil }
+// reach is half the width of an interval, up to half a turn.
+func (d *direction) reach(width, level float64) float64 {
+	return min(width*array.Interpolate(missShares, d.misses, level), family.Turn/2)
+}
+
+func (d *direction) save() (estimator.State, error) {
+	return estimator.State{Arrays: map[string][]float64{missesKey: d.misses}}, nil
+}
+
+func (d *direction) load(state estimator.State) error {
+	if d.misses = state.Arrays[missesKey]; len(d.misses) != len(missShares) {
+		return errors.New("its directions lack their errors")
+	}
+	return nil
+}
 
 // complete drops what describes the sine alone.
 func (d *direction) complete(s *estimator.TargetSummary) {
@@ -83,6 +123,11 @@ func (v vector) spread(ofSine, ofCosine float64) float64 {
 	return min(math.Hypot(v.turn(ofSine, 0), v.turn(0, ofCosine)), family.Turn/2)
 }
 
+// width is the angle under which the diagonal of the two's intervals is seen from the origin.
+func (v vector) width(ofSine, ofCosine float64) float64 {
+	return 2 * math.Atan2(math.Hypot(ofSine, ofCosine)/2, math.Hypot(v.sine, v.cosine)) / family.Degree
+}
+
 func (d *direction) convert(ctx context.Context, inner []estimator.Estimate, q *dataset.Queries, o estimator.PredictOptions) (estimator.Estimate, error) {
 	e, cosines := inner[0], inner[1]
 	return e, eachQuery(ctx, o.Threads, q.Len, func(i int) {
@@ -98,7 +143,7 @@ func (d *direction) convert(ctx context.Context, inner []estimator.Estimate, q *
 		combine(estimator.GradientSE, v.spread)
 		if own, other := e.Outputs[estimator.Interval], cosines.Outputs[estimator.Interval]; own != nil {
 			lower, upper := own[0].Values, own[1].Values
-			reach := v.spread((upper[i]-lower[i])/2, (other[1].Values[i]-other[0].Values[i])/2)
+			reach := d.reach(v.width(upper[i]-lower[i], other[1].Values[i]-other[0].Values[i]), o.Level)
 			lower[i], upper[i] = family.Bearing(e.Value[i]-reach), family.Bearing(e.Value[i]+reach)
 			if reach == family.Turn/2 {
 				lower[i], upper[i] = 0, family.Turn
@@ -107,20 +152,32 @@ func (d *direction) convert(ctx context.Context, inner []estimator.Estimate, q *
 	})
 }
 
-// cases moves observations and bounds by whole turns, to lie around their predictions.
 func (d *direction) cases(ctx context.Context, inner *calibrate.Fit, level float64, o config.Options) (estimator.Cases, error) {
-	both, err := inner.Cases(ctx, level, o)
+	c, widths, err := d.heldOut(ctx, inner, o)
+	return d.bounded(c, widths, level), err
+}
+
+// heldOut moves observations by whole turns, to lie around their predictions. It leaves the bounds to bounded.
+func (d *direction) heldOut(ctx context.Context, inner *calibrate.Fit, o config.Options) (c estimator.Cases, widths []float64, err error) {
+	both, err := inner.Cases(ctx, innerLevel, o)
 	if err != nil {
-		return estimator.Cases{}, err
+		return c, nil, err
 	}
 	c, cosines := both[0], both[1]
 	c.Target = d.name
 	for i, row := range c.Rows {
 		v := vector{c.Predicted[i], cosines.Predicted[i]}
-		reach := v.spread((c.Upper[i]-c.Lower[i])/2, (cosines.Upper[i]-cosines.Lower[i])/2)
+		widths = append(widths, v.width(c.Upper[i]-c.Lower[i], cosines.Upper[i]-cosines.Lower[i]))
 		c.Predicted[i] = d.bearing(v)
 		c.Observed[i] = family.Nearest(d.observed[row], c.Predicted[i])
+	}
+	return c, widths, nil
+}
+
+func (d *direction) bounded(c estimator.Cases, widths []float64, level float64) estimator.Cases {
+	for i, width := range widths {
+		reach := d.reach(width, level)
 		c.Lower[i], c.Upper[i] = c.Predicted[i]-reach, c.Predicted[i]+reach
 	}
-	return c, nil
+	return c
 }

@@ -65,7 +65,7 @@ func (l *linked) calibrate(ctx context.Context, inner *calibrate.Fit, o config.O
 		return estimator.Cases{}, err
 	}
 	l.uplift = l.newUplift(trial, l.folded.unseen())
-	l.uplift.lift(trial)
+	l.lift(trial)
 	l.folded = nil
 	l.errors = errorModel{Dispersion: 1, Unit: unitOf(own[0]), Gaps: []float64{0}, Factors: []float64{1}}
 	l.errors.Measured = slices.ContainsFunc(trial.HeldOut[0].Values, config.Finite)

@@ -28,6 +28,8 @@ type linked struct {
 
 	// points has the link at which each row was last linearised.
 	points []float64
+	// shift is added to every working response of the final fit.
+	shift  float64
 	errors errorModel
 	uplift uplift
 	// These are not saved. The deviance is that of the fitted values, and folded passes from tuning to calibration.
@@ -92,7 +94,9 @@ func (l *linked) undo(link float64) (rate, slope, curvature float64) {
 	return l.link.Undo(l.within(link, linkRange))
 }
 
-func (l *linked) rows() (*dataset.Training, config.Spec) { return l.working(l.points), l.inner }
+func (l *linked) rows() (*dataset.Training, config.Spec) {
+	return l.shifted(l.points, l.shift), l.inner
+}
 
 // complete gives the AICc of Nakaya and others (2005): deviance + 2ν·n/(n − ν − 1), for ν degrees of freedom.
 func (l *linked) complete(s *estimator.TargetSummary) {
@@ -109,17 +113,18 @@ const pointsKey = "points"
 // saved is the JSON of a linked target's state.
 type saved struct {
 	Errors *errorModel `json:"errors"`
+	Shift  *float64    `json:"shift"`
 	Uplift *uplift     `json:"uplift"`
 }
 
 func (l *linked) save() (state estimator.State, err error) {
 	state.Arrays = map[string][]float64{pointsKey: l.points}
-	state.Values, err = json.Marshal(saved{&l.errors, &l.uplift})
+	state.Values, err = json.Marshal(saved{&l.errors, &l.shift, &l.uplift})
 	return state, err
 }
 
 func (l *linked) load(state estimator.State) error {
-	if err := json.Unmarshal(state.Values, &saved{&l.errors, &l.uplift}); err != nil {
+	if err := json.Unmarshal(state.Values, &saved{&l.errors, &l.shift, &l.uplift}); err != nil {
 		return err
 	}
 	l.points = state.Arrays[pointsKey]

@@ -153,7 +153,7 @@ func (l *linked) cases(ctx context.Context, inner *calibrate.Fit, level float64,
 	if err != nil {
 		return estimator.Cases{}, err
 	}
-	l.uplift.lift(trial)
+	l.lift(trial)
 	return l.casesOf(trial, level), nil
 }
 

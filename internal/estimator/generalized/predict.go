@@ -13,8 +13,12 @@ import (
 	"github.com/gclpr/gclpr/internal/parallel"
 )
 
-// queriesPerTask is the work that one thread takes at a time.
-const queriesPerTask = 1 << 13
+const (
+	// queriesPerTask is the work that one thread takes at a time.
+	queriesPerTask = 1 << 13
+	// innerLevel is that of an inner fit's intervals. A response makes its own from them, at any level.
+	innerLevel = 0.9
+)
 
 // eachQuery shares a batch among the threads.
 func eachQuery(ctx context.Context, threads, count int, do func(query int)) error {
@@ -36,6 +40,7 @@ type evaluator struct {
 
 func (f *fit) Open(ctx context.Context, o estimator.PredictOptions) (estimator.Evaluator, error) {
 	v := &evaluator{fit: f, options: o}
+	o.Level = innerLevel
 	for _, m := range f.members {
 		_, o.With = array.Codes(m.needs(m.inner, v.options))
 		inner, err := m.inner.Open(ctx, o)

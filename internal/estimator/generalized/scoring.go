@@ -23,11 +23,14 @@ const (
 // working returns the rows linearised at some points η, with rate μ(η) and exposure n:
 //
 //	response = η + (y/n − μ)/μ′,  weight = case weight · n · μ′
-func (l *linked) working(points []float64) *dataset.Training {
+func (l *linked) working(points []float64) *dataset.Training { return l.shifted(points, 0) }
+
+// shifted is working, with a constant added to the response.
+func (l *linked) shifted(points []float64, shift float64) *dataset.Training {
 	response, weights := array.NaNs(len(points)), slices.Repeat([]float64{1}, len(points))
 	for _, row := range l.known {
 		rate, slope, _ := l.link.Undo(points[row])
-		response[row] = points[row] + (l.rate(row)-rate)/slope
+		response[row] = shift + points[row] + (l.rate(row)-rate)/slope
 		weights[row] = l.size(row) * slope
 	}
 	return l.training.WithWorking(l.inner.Targets[0], response, weights)

@@ -3,6 +3,7 @@ package generalized
 import (
 	"math"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/estimator"
 )
@@ -25,27 +26,35 @@ func (u uplift) at(gap float64) float64 {
 	return u.Size
 }
 
+// shortfall is ln(observed total / total at these links), for a link at each known row. Adding it to
+// them all gives the least Poisson deviance of any constant. It is 0 for the binomial family.
+func (l *linked) shortfall(links []float64) float64 {
+	var observed, predicted float64
+	for i, row := range l.known {
+		if rate, _, _ := l.undo(links[i]); !math.IsNaN(rate) {
+			observed += l.size(row) * l.rate(row)
+			predicted += l.size(row) * rate
+		}
+	}
+	if l.spec.Family != config.Poisson || observed == 0 {
+		return 0
+	}
+	return math.Log(observed / predicted)
+}
+
 // newUplift restores the total of the rows as predicted from the other folds.
 func (l *linked) newUplift(trial estimator.Trial, unseen []float64) uplift {
-	if l.spec.Family != config.Poisson || l.method.Name != config.Kriging && l.method.Name != config.Blend {
-		return uplift{}
-	}
-	var observed, predicted float64
-	for _, row := range l.known {
-		rate, _, _ := l.undo(unseen[row])
-		observed += l.size(row) * l.rate(row)
-		predicted += l.size(row) * rate
-	}
-	u := uplift{Size: math.Log(observed / predicted), Gap: trial.NearGap()}
-	if u.Size < leastUplift || !(u.Gap > 0) {
+	u := uplift{Size: l.shortfall(array.Gather(unseen, l.known)) - l.shift, Gap: trial.NearGap()}
+	kriged := l.method.Name == config.Kriging || l.method.Name == config.Blend
+	if !kriged || u.Size < leastUplift || !(u.Gap > 0) {
 		return uplift{}
 	}
 	return u
 }
 
-// lift raises a trial's values, in place.
-func (u uplift) lift(trial estimator.Trial) {
+// lift raises a trial's values as a prediction's are, in place.
+func (l *linked) lift(trial estimator.Trial) {
 	for i, c := range trial.Cases {
-		trial.HeldOut[0].Values[i] += u.at(c.Gap.Length())
+		trial.HeldOut[0].Values[i] += l.shift + l.uplift.at(c.Gap.Length())
 	}
 }

@@ -60,6 +60,12 @@ func (l *linked) fit(ctx context.Context, o config.Options) (estimator.Fitted, e
 		return nil, err
 	}
 	l.points, l.folded = s.points, best.folded
+	l.shift = l.shortfall(s.links)
+	floats.AddConst(l.shift, s.links)
 	l.deviance = floats.Sum(l.deviances(s.links))
-	return s.Fitted, nil
+	if l.shift == 0 {
+		return s.Fitted, nil
+	}
+	shifted, _ := l.rows()
+	return l.refit(ctx, best.settings, shifted, l.known, o)
 }
