@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/gridfile"
 	"github.com/gclpr/gclpr/internal/raster"
 )
@@ -46,11 +47,12 @@ func (r *runner) planBands() {
 		}
 	}
 	header := r.predictor.Header()
+	directions := r.Model.Spec().Family == gclpr.Direction
 	for i, series := range header {
 		if i == 0 || series.Target != header[i-1].Target {
 			r.firstSeries = append(r.firstSeries, i)
 		}
-		band := raster.Band{Name: series.Name}
+		band := raster.Band{Name: series.Name, Direction: directions && isLevel(series.Name, header[r.firstSeries[len(r.firstSeries)-1]].Name)}
 		if series.Status != nil {
 			band.Codes = statusNames()
 		}
@@ -76,6 +78,12 @@ func (r *runner) planBands() {
 		r.notice("a picture shows one output, here %s; write a .tif for all %d", bands[0].Name, asked)
 		r.layers = r.layers[:1]
 	}
+}
+
+// isLevel reports whether a series is its target's prediction or a bound of that.
+func isLevel(series, prediction string) bool {
+	suffix := strings.TrimPrefix(prediction, predictionName)
+	return series == prediction || series == estimator.Lower+suffix || series == estimator.Upper+suffix
 }
 
 func (j *Job) terrainOutputs() (outputs []gclpr.Output) {

@@ -4,8 +4,12 @@ import (
 	"math"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/tilestore"
 	"github.com/gclpr/gclpr/kernels"
 )
 
@@ -76,4 +80,20 @@ func TestSlopeOnGeoAxesIsInMetresUpToThePole(t *testing.T) {
 		return degrees(math.Atan(1000 / (metresPerDegree * math.Cos(y*math.Pi/180))))
 	})
 	checkBand(t, job.Output, 2, constant(270))
+}
+
+// An overview must not average 359 and 1 to 180.
+func TestAFittedDirectionAndItsBoundsAreBearings(t *testing.T) {
+	spec := quadraticSpec()
+	spec.Family = gclpr.Direction
+	job := testJob(t, "out.tif", 9, 9)
+	job.Model, job.Fixed = fit(t, withTarget(func(x, _ float64) float64 { return 20*x - 10 }), spec), nil
+	job.Predict.With = []gclpr.Output{gclpr.Interval, gclpr.SE}
+	run(t, job)
+	store, err := tilestore.Open(job.Output)
+	require.NoError(t, err)
+	defer store.Close()
+	assert.ElementsMatch(t, []raster.Band{
+		{Name: "prediction", Direction: true}, {Name: "lower", Direction: true}, {Name: "upper", Direction: true}, {Name: "se"},
+	}, store.Bands)
 }

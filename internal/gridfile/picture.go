@@ -31,6 +31,9 @@ func (p Picture) Write(_ context.Context, w *tilestore.Writer, _ func(string, in
 		Stretch:    len(w.CRS) == 0 && max(-g.DX/g.DY, -g.DY/g.DX) > oblong,
 		Raster:     mapimage.Raster{Width: g.Width, Height: g.Height, Values: values},
 	}
+	if w.Bands[0].Direction {
+		m.Ramp = mapimage.Compass
+	}
 	m.Bounds.West, m.Bounds.South, m.Bounds.East, m.Bounds.North = g.Bounds()
 	if err := atomicfile.Write(p.path, m.WritePNG); err != nil {
 		return err

@@ -66,6 +66,10 @@ func TestScaleLimits(t *testing.T) {
 
 	s = newScale(Auto, append(make([]float64, 999), 5))
 	assert.Equal(t, []float64{0, 5}, []float64{s.low, s.high}, "one peak on a plain")
+
+	s = newScale(Compass, []float64{1, 359})
+	assert.Equal(t, s.at(0), s.at(360))
+	assert.NotEqual(t, s.at(0), s.at(180))
 }
 
 func TestTicksAreRoundAndDistinct(t *testing.T) {

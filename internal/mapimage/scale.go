@@ -23,6 +23,8 @@ const (
 	Diverging
 	// Classes gives each of the whole numbers from 1 its ClassColor.
 	Classes
+	// Compass goes once round the hues from 0 to 360, so that bearings either side of north look alike.
+	Compass
 )
 
 const (
@@ -44,6 +46,8 @@ var sequential = func() []color.Color {
 }()
 
 var diverging = sample(moreland.SmoothBlueRed())
+
+var compass = palette.Rainbow(shades, 0, 1, 0.6, 0.9, 1).Colors()
 
 func sample(ramp palette.ColorMap) []color.Color {
 	ramp.SetMin(0)
@@ -76,6 +80,9 @@ func newScale(ramp Ramp, values []float64) scale {
 	sorted := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !finite(v) })
 	if len(sorted) == 0 {
 		return scale{shades: sequential, low: 0, high: 1, empty: true}
+	}
+	if ramp == Compass {
+		return scale{shades: compass, low: 0, high: 360}
 	}
 	slices.Sort(sorted)
 	least, greatest := sorted[0], sorted[len(sorted)-1]
