@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -16,7 +17,8 @@ const (
 	worthStarting = 10
 	// driverTime is the time on one thread to create a context and compile kernels.
 	driverTime = 2 * time.Second
-	// cardIndexCost is the time to index and upload the rows, in CPU indexes.
+	// cardIndexCost is the time to index and upload the rows, in CPU indexes:
+	// what make gpu-host-cost measures, rounded up.
 	cardIndexCost = 2
 	// surelyLong is the queries from which the driver is loaded while the CPU indexes, before any are timed.
 	surelyLong = 1 << 28
@@ -24,6 +26,14 @@ const (
 
 // errNoGPU says that the machine has no GPU, and so that there was no choice to report.
 var errNoGPU = errors.New("there is no GPU")
+
+// catch, deferred, turns a panic into an error. The card's work runs on
+// goroutines that nothing waits for, where a panic would end the process.
+func catch(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the GPU's code panicked: %v", cause)
+	}
+}
 
 // Card is the GPUs of a job, taken together.
 type Card struct {
@@ -36,7 +46,11 @@ type Card struct {
 // NewAuto returns a back end that computes on the host from the start, and
 // shares a long job with the card for as long as that is measured to gain.
 func NewAuto(r Request, host solver.Backend, card Card) solver.Backend {
-	card.Find = sync.OnceValues(card.Find)
+	find := card.Find
+	card.Find = sync.OnceValues(func() (names string, err error) {
+		defer catch(&err)
+		return find()
+	})
 	if r.Expected >= surelyLong {
 		go func() { _, _ = card.Find() }()
 	}

@@ -215,6 +215,23 @@ func TestAutoFinishesOnTheCPUWithOneNotice(t *testing.T) {
 	assert.Equal(t, []string{"computing on the GPU", "finishing on the CPU: fell off the bus"}, m.notices)
 }
 
+func TestAutoOutlivesAPanicOnTheCard(t *testing.T) {
+	for name, after := range map[string]int64{"in the check": -1, "later": 100_000} {
+		t.Run(name, func(t *testing.T) {
+			m := &machine{cardQuery: hostQuery / 10}
+			m.spoil = func(*solver.Results) error {
+				if m.card.Queries.Load() > after {
+					panic("out of range")
+				}
+				return nil
+			}
+			job := tiles(5, 8)
+			m.run(t, job, known(job))
+			assert.Contains(t, m.notices, "finishing on the CPU: the GPU's code panicked: out of range")
+		})
+	}
+}
+
 func TestAutoTrustsNoResultBeforeASpotCheck(t *testing.T) {
 	m := &machine{spoil: func(r *solver.Results) error {
 		if r.Len > spotCheckedQueries {

@@ -29,6 +29,7 @@ func newCardIndex(a *auto, p *solver.Problem, indexing time.Duration) *cardIndex
 
 func (x *cardIndex) open() (solver.Engine, error) {
 	x.once.Do(func() {
+		defer catch(&x.err)
 		_, x.err = x.auto.card.Find()
 		if x.err == nil {
 			x.auto.found.Store(true)

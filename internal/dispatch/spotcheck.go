@@ -23,6 +23,7 @@ const spotCheckedQueries = 64
 func (e *engine) spotCheck(
 	ctx context.Context, b *solver.Batch, want solver.Want, smoothers []solver.Smoother,
 ) (elapsed time.Duration, proven bool, err error) {
+	defer catch(&err)
 	queries := spotQueries(b)
 	sample := b.Pick(queries)
 	expected, refusal := e.Engine.Solve(ctx, sample, want, smoothers...)

@@ -227,8 +227,7 @@ func (w *workload) startOnCard(ctx context.Context, p piece, work int) <-chan []
 	b := p.detached()
 	answer := make(chan []*solver.Results, 1)
 	started := w.engine.inBackground(func() {
-		card, _ := w.engine.card() // it opened for the check
-		all, err := card.Solve(ctx, b, w.want, w.smoothers...)
+		all, err := w.solveOnCard(ctx, b)
 		if err != nil {
 			all = nil
 		}
@@ -242,6 +241,12 @@ func (w *workload) startOnCard(ctx context.Context, p piece, work int) <-chan []
 		answer <- nil
 	}
 	return answer
+}
+
+func (w *workload) solveOnCard(ctx context.Context, b *solver.Batch) (_ []*solver.Results, err error) {
+	defer catch(&err)
+	card, _ := w.engine.card() // it opened for the check
+	return card.Solve(ctx, b, w.want, w.smoothers...)
 }
 
 // finishOn charges a device for a job, with no credit if it was cut short.
