@@ -3,6 +3,7 @@
 package cuda_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -19,7 +20,7 @@ import (
 )
 
 // TestCommand runs testdata/*.txtar on the kit's build of gclpr. $KIT is the
-// kit, and points.csv has the columns x, y, kind and z.
+// kit, and points.csv and few.csv have the columns x, y, kind, z, present and count.
 func TestCommand(t *testing.T) {
 	needTestDriver(t)
 	kit, err := filepath.Abs("../bin/gpu-kit")
@@ -33,13 +34,18 @@ func TestCommand(t *testing.T) {
 			}
 			env.Setenv("KIT", kit)
 			env.Setenv("PATH", kit+":"+os.Getenv("PATH"))
-			s, table := newScene(300, 2), "x,y,kind,z\n"
-			for row, z := range s.Targets[0] {
-				table += fmt.Sprintf("%v,%v,%c,%v\n", s.Features[0][row], s.Features[1][row], 'a'+row%3, z)
-			}
-			return os.WriteFile(filepath.Join(env.WorkDir, "points.csv"), []byte(table), 0o600)
+			return errors.Join(writePoints(env.WorkDir, "points.csv", 300), writePoints(env.WorkDir, "few.csv", 60))
 		},
 	})
+}
+
+func writePoints(folder, name string, rows int) error {
+	s, table := newScene(rows, 2), "x,y,kind,z,present,count\n"
+	for row, z := range s.Targets[0] {
+		count := math.Floor(math.Exp(z))
+		table += fmt.Sprintf("%v,%v,%c,%v,%v,%v\n", s.Features[0][row], s.Features[1][row], 'a'+row%3, z, min(count, 1), count)
+	}
+	return os.WriteFile(filepath.Join(folder, name), []byte(table), 0o600)
 }
 
 // near FILE FILE checks that two tables differ only by rounding.

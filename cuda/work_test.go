@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/gclpr/gclpr/cuda"
 	"github.com/gclpr/gclpr/kernels"
@@ -63,6 +64,23 @@ func TestVisitsFollowNeighbors(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The weights' norm takes one more pass of the fit, which tells its visits from the search's.
+func TestTheFitVisitsFewSpareRows(t *testing.T) {
+	const k, rows = 64, 500_000
+	s, b := newScene(rows, 2), lattice(64, 16, 0.4, 0.1/math.Sqrt(rows))
+	backend := cuda.NewMetered(cuda.Backend{})
+	visits := func(want solver.Want) float64 {
+		_, err := solver.SolveOnce(t.Context(), backend, &s.Problem, b, want, nearest(k, 2))
+		require.NoError(t, err)
+		return float64(backend.Take().Visited) / float64(b.Len)
+	}
+	all := visits(0)
+	fit := visits(solver.WantWeightNorm) - all
+	t.Logf("a cell takes %.0f visits in the search and %.0f in the fit", all-fit, fit)
+	assert.GreaterOrEqual(t, fit, float64(k))
+	assert.Less(t, fit, 1.5*k)
 }
 
 func TestTilesShareTheirRows(t *testing.T) {
