@@ -23,6 +23,7 @@ cd "$(dirname "$0")" && : >"$report" || exit 1
 work=$(mktemp -d) || exit 1
 trap 'rm -rf "$work"' EXIT
 failures=0 emulated=false
+declare -A means
 
 say() { printf '%s\n' "$*" | tee -a "$report"; }
 
@@ -74,11 +75,14 @@ describe_machine() {
 check_results() {
   step "device check" 120 ./gclpr devices --check
   step "conformance suite" 180 env GCLPR_SEEDS=$seeds ./cuda.test -test.run "$suite"
+}
+
+sanitize() {
   for tool in memcheck racecheck; do
     if $emulated || ! command -v compute-sanitizer >/dev/null; then
       absent "$tool" "it needs compute-sanitizer on the PATH, and a real GPU"
     else
-      step "$tool" 90 compute-sanitizer --tool $tool --error-exitcode 1 \
+      step "$tool" 60 compute-sanitizer --tool $tool --error-exitcode 1 \
         ./cuda.test -test.run 'EveryKernel/[24]_2|EveryKrigingSize|TilesShareTheirRows|ScatteredQueries|NoNearestRow'
     fi
   done
@@ -88,20 +92,19 @@ check_results() {
 benchmark() {
   step "engines, $1: $2 points, $3 cells a side" 90 \
     ./cuda.test -test.run '^$' -test.bench "$1" -test.benchtime ${seconds}s -points "$2" -side "$3"
+  means[$1]=$(grep -m1 -o 'its mean is .*' "$work/output")
 }
 
-# compare NAME POINTS SIDE times the engines and their peers.
-compare() {
-  benchmark "$@"
-  local mean library
-  mean=$(grep -m1 -o 'its mean is .*' "$work/output")
+# time_peers NAME POINTS SIDE follows the benchmark of the same arguments.
+time_peers() {
+  local library
   for library in ${GCLPR_PEERS:-cupy torch}; do
     if ! timeout 10 "$python" -c "import importlib.util as u; assert u.find_spec('${library%-cpu}')" 2>/dev/null; then
       absent "$library, $1" "$python does not have it"
       continue
     fi
-    step "$library, $1" 120 "$python" peer.py "$library" "$1" --points "$2" --side "$3" --seconds $seconds
-    if grep -q 'its mean is' "$work/output" && ! grep -qF "$mean" "$work/output"; then
+    step "$library, $1" 60 "$python" peer.py "$library" "$1" --points "$2" --side "$3" --seconds $seconds
+    if grep -q 'its mean is' "$work/output" && ! grep -qF "${means[$1]}" "$work/output"; then
       say "FAILED: $library and gclpr disagree on the first block."
       failures=$((failures + 1))
     fi
@@ -127,6 +130,7 @@ time_grid() {
   rm -f "$work"/map.*
 }
 
+export CUDA_CACHE_PATH=$work/compiled # the home folder may not be writable
 describe_machine
 fit_models >"$work/fitting" 2>&1 & # beside the checks, which are not timed
 check_results
@@ -134,19 +138,22 @@ if ! wait $!; then
   say "FAILED: gclpr fit: $(tail -n 5 "$work/fitting")"
   failures=$((failures + 1))
 fi
-compare Grid $points $side
-compare Kriging $kriging_points $kriging_side
+benchmark Grid $points $side
+benchmark Kriging $kriging_points $kriging_side
 benchmark 'Nearest|LeaveOneOut' $kriging_points $kriging_side
+CUDA_CACHE_PATH=$work/empty time_grid local $side cuda ", compiling its kernels"
+for backend in cuda auto cpu; do time_grid local $side $backend; done
+for model in kriging default; do
+  timeout 60 ./gclpr grid "$work/$model" --axes x,y --bounds 0,0,1,1 --size 4x4 --backend cuda -o "$work/compiled.csv" >/dev/null 2>&1
+  for backend in cuda cpu; do time_grid $model $map_side $backend; done
+done
+# Other programs come last, so that a run that is cut short loses least.
+time_peers Grid $points $side
+time_peers Kriging $kriging_points $kriging_side
+sanitize
 if ! $emulated && command -v ncu >/dev/null; then
   step "instructions" 60 bash -c './instructions.sh || exit 77' # counters may need root
 fi
-export CUDA_CACHE_PATH=$work/compiled
-time_grid local $side cuda ", compiling its kernels"
-for backend in cuda auto cpu; do time_grid local $side $backend; done
-for model in kriging default; do
-  ./gclpr grid "$work/$model" --axes x,y --bounds 0,0,1,1 --size 4x4 --backend cuda -o "$work/compiled.csv" >/dev/null 2>&1
-  for backend in cuda cpu; do time_grid $model $map_side $backend; done
-done
 say ""
 say "$failures steps failed. This report is $report"
 [ $failures -eq 0 ]
