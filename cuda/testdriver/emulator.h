@@ -11,8 +11,15 @@
 
 namespace emulator {
 
-// GCLPR_TEST_DRIVER holds options as name=value, separated by commas. They are
-// listed in docs/gpu-testing.md.
+// GCLPR_TEST_DRIVER holds options as name=value, separated by commas:
+//   devices, multiprocessors, memory, version, capability: what the machine has
+//   prohibited=N, taken=N: the first N devices prohibit computing, or another process holds them
+//   compiler_error=TEXT: compiling fails with this log
+//   fail=CALL, after=N: that call fails after N uses; fail=kernel breaks the context instead
+//   largest_allocation, largest_pinned: larger requests run out of memory
+//   result_error: on the last device, the first target's predictions are off by this share
+//   visit_ms, index_slowdown, watchdog_ms: a made-up clock that counts visits, and its longest launch
+//   skip_barriers, skip_waits: __syncwarp, or waiting, does nothing
 std::string text_option(const std::string& name);
 double option(const std::string& name, double otherwise = 0);
 
