@@ -143,7 +143,7 @@ func (t *trial) start(i int, near []int32) (*target, []float64) {
 	if !slices.ContainsFunc(residuals, func(r residual) bool { return r.error*r.error > 0 }) {
 		return c, sizes[:len(near)]
 	}
-	c.Scale = newScale(residuals)
+	c.Scale = newScale(t.Plan, residuals)
 	c.Scale.fit(residuals)
 	own := make([]float64, len(residuals))
 	for j, r := range residuals {
@@ -172,7 +172,7 @@ func (t *trial) finish(i int, p *part, logs []float64) {
 			c.Scale = &with
 		}
 	}
-	c.Shape = newShape(residuals, c.Scale, len(t.Rows), t.Settings)
+	c.Shape = newShape(t.Plan, residuals, c.Scale, t.Settings)
 	fastest := fastestGrowth * stat.PopVariance(t.Base.Targets[i], nil) / t.Space.Extent
 	c.Growth = gap.Gap{
 		Space: min(meanSquareAtEnd(residuals, func(g gap.Gap) float64 { return g.Space })/p.Limit.Space, fastest),

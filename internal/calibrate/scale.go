@@ -82,7 +82,7 @@ type residual struct {
 }
 
 // newScale starts with every curve flat. The errors must not all be 0.
-func newScale(residuals []residual) *scale {
+func newScale(plan *holdout.Plan, residuals []residual) *scale {
 	var values, spaces, times []float64
 	var squares, total float64
 	for _, r := range residuals {
@@ -99,8 +99,8 @@ func newScale(residuals []residual) *scale {
 		levels = append(levels, array.Quantile(values, share))
 	}
 	s := &scale{
-		Level: newCurve(slices.Compact(array.Sorted(levels))), Space: newCurve(holdout.Knots(spaces)),
-		Time: newCurve(slices.Compact(append([]float64{0}, holdout.Knots(times)...))),
+		Level: newCurve(slices.Compact(array.Sorted(levels))), Space: newCurve(plan.Knots(spaces)),
+		Time: newCurve(slices.Compact(append([]float64{0}, plan.Knots(times)...))),
 	}
 	floats.AddConst(math.Log(squares/total), s.Level.Values)
 	return s

@@ -40,10 +40,10 @@ func scores() []float64 {
 	return all
 }
 
-// newShape takes residuals of so many rows, to which so many settings were fitted.
+// newShape takes the residuals of rows to which so many settings were fitted.
 // Those shrink the errors, by Akaike's factor (n − p)/(n + p) in their squares, and
 // the scale is itself an estimate, as in Student's t.
-func newShape(residuals []residual, s *scale, rows int, settings float64) shape {
+func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float64) shape {
 	standardized := make([]residual, len(residuals))
 	gaps := make([]float64, len(residuals))
 	total := 0.0
@@ -53,11 +53,11 @@ func newShape(residuals []residual, s *scale, rows int, settings float64) shape 
 		total += r.weight
 	}
 	slices.SortFunc(standardized, func(a, b residual) int { return cmp.Compare(a.error, b.error) })
-	n := float64(rows)
+	n := float64(len(plan.Rows))
 	settings = min(settings, n/4)
 	optimism := math.Sqrt((n + settings) / (n - settings))
 	student := distuv.StudentsT{Sigma: 1, Nu: max(n-settings-1, 1)}
-	all := shape{RMS: newCurve(holdout.Knots(gaps))}
+	all := shape{RMS: newCurve(plan.Knots(gaps))}
 	for knot := range all.RMS.Knots {
 		weights := make([]float64, len(standardized))
 		for i, r := range standardized {

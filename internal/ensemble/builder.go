@@ -128,10 +128,10 @@ func (b *Builder) relative(variances [][]float64) float64 {
 	return sum / max(count, 1)
 }
 
-// TuneLocal races local polynomials on the residuals. The spec has the geometry's inputs.
-func (b *Builder) TuneLocal(ctx context.Context, spec config.Spec, mostNeighbors int) (Member, error) {
+// TuneLocal races local polynomials on the residuals. The spec has the geometry's inputs, and its open scales start as given.
+func (b *Builder) TuneLocal(ctx context.Context, spec config.Spec, start []float64) (Member, error) {
 	spec.Robust = ""
-	job := tune.Job{Spec: spec, MostNeighbors: mostNeighbors, Loss: score.LossOf(spec), Backend: b.backend, Options: b.options.Quiet()}
+	job := tune.Job{Spec: spec, Start: start, MostNeighbors: tune.MostBlendedNeighbors, Loss: score.LossOf(spec), Backend: b.backend, Options: b.options.Quiet()}
 	for _, p := range b.scored {
 		job.Plans = append(job.Plans, p.plan.On(p.rows))
 	}
@@ -200,7 +200,10 @@ func (b *Builder) Try(ctx context.Context, m *Member, neighbors ...int) ([]Misse
 		smoothers[i].Neighbors = k
 	}
 	all := make([]Misses, len(smoothers))
-	var noises [][]float64
+	if m.Kind == Local {
+		smoothers = append(smoothers, m.unshrunk(len(b.spec.Features), 1))
+	}
+	var noises, slopeNoises [][]float64
 	for _, p := range b.scored {
 		results := make([]*solver.Results, len(smoothers))
 		if m.Kind != Trend {
@@ -209,15 +212,16 @@ func (b *Builder) Try(ctx context.Context, m *Member, neighbors ...int) ([]Misse
 				return nil, err
 			}
 		}
-		for i, r := range results {
-			all[i] = p.appendMisses(all[i], r)
+		for i := range all {
+			all[i] = p.appendMisses(all[i], results[i])
 		}
 		if m.Kind == Local {
 			noises = append(noises, p.noises(results[0]))
+			slopeNoises = append(slopeNoises, p.noises(results[len(all)]))
 		}
 	}
 	if m.Kind == Local {
-		m.Variance = b.relative(noises)
+		m.Variance, m.SlopeVariance = b.relative(noises), b.relative(slopeNoises)
 	}
 	return all, nil
 }

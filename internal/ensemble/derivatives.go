@@ -9,7 +9,6 @@ import (
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/trend"
-	"github.com/gclpr/gclpr/internal/tune"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -24,7 +23,7 @@ func (v *evaluator) needsPolynomial() bool {
 // polynomial solves the local member with no ridge, and at least the given degree.
 func (v *evaluator) polynomial(ctx context.Context, part int, b *solver.Batch, want solver.Want, order int) (*solver.Results, error) {
 	opened := v.opened[part]
-	s := tune.Unshrunk(v.Members[Polynomial].smoother(), len(v.spec.Features), order)
+	s := v.Members[Polynomial].unshrunk(len(v.spec.Features), order)
 	all, err := opened.engines[Polynomial].Solve(ctx, b, want|opened.wants[Polynomial], s)
 	if err != nil {
 		return nil, err
@@ -56,7 +55,7 @@ func (v *evaluator) addDerivatives(
 	features := len(v.spec.Features)
 	for t, own := range v.trends[part] {
 		e := &estimates[t]
-		e.AddDerivatives(v.options, v.spec.Features, r, t, own.Variance*v.Members[Polynomial].Variance)
+		e.AddDerivatives(v.options, v.spec.Features, r, t, own.Variance*v.Members[Polynomial].SlopeVariance)
 		e.Add(estimator.R2, string(estimator.R2), r.Plane(r.R2, t))
 		for f, series := range e.Outputs[estimator.SlopeVariance] {
 			// A kriged slope is off by about as much as it differs from the unshrunk one.

@@ -16,6 +16,7 @@ import (
 	"github.com/gclpr/gclpr/internal/gap"
 	"github.com/gclpr/gclpr/internal/likelihood"
 	"github.com/gclpr/gclpr/internal/trend"
+	"github.com/gclpr/gclpr/internal/tune"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -72,6 +73,8 @@ type Member struct {
 
 	// Variance is kriging's σ², or a local polynomial's noise, over the σ² of the trend's fit.
 	Variance float64 `json:"variance"`
+	// SlopeVariance is likewise the noise about the polynomial that gives derivatives.
+	SlopeVariance float64 `json:"slope_variance,omitempty"`
 	// Weights has its share of a prediction at each knot.
 	Weights []float64 `json:"weights"`
 }
@@ -106,6 +109,10 @@ func (m *Member) smoother() solver.Smoother {
 	return solver.Smoother{
 		Degree: m.Degree, Kernel: config.Kernel(m.Kernel).Shape(), Neighbors: m.Neighbors, Ridge: m.Ridge, Guard: config.DefaultGuard,
 	}
+}
+
+func (m *Member) unshrunk(features, order int) solver.Smoother {
+	return tune.Unshrunk(m.smoother(), features, order)
 }
 
 // used reports whether the member has a weight at any gap.

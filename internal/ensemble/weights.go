@@ -13,17 +13,20 @@ import (
 )
 
 const (
-	// evenCases is how strongly the weights are drawn toward equal ones, as a number of
-	// cases. Members' errors differ by about a third of their size, so it takes tens of
-	// cases to tell their weights apart.
-	evenCases = 20
+	// priorCases is how strongly the weights are drawn toward their prior, as a number
+	// of cases. Members' errors differ by about a third of their size, so it takes tens
+	// of cases to tell their weights apart.
+	priorCases = 20
+	// mainShare of the prior is the main member's, which the likelihood fitted to the
+	// rows themselves. The rest is spread evenly over all members.
+	mainShare = 0.5
 	// Pairs of weights are balanced in turn, at most this often, until none moves by more than this.
 	mostSweeps, leastShift = 200, 1e-6
 )
 
 // Weigh sets the members' weights from their misses. At each knot they minimise
 //
-//	wᵀCw + evenCases/n · min diag(C) · ‖w‖²   with w ≥ 0 and Σw = 1,
+//	wᵀCw + priorCases/n · min diag(C) · ‖w − prior‖²   with w ≥ 0 and Σw = 1,
 //
 // where C is the mean product of the misses over the n cases near that gap. Members are
 // then dropped, in the given order, wherever that adds too little to be worth their cost.
@@ -35,7 +38,7 @@ func (b *Builder) Weigh(misses []Misses, costliestFirst []int) {
 		return lengths
 	})
 	independence := b.alongMisses((*holdout.Plan).Independence)
-	b.Knots = holdout.Knots(gaps)
+	b.Knots = b.Largest().Knots(gaps)
 	for m := range b.Members {
 		b.Members[m].Weights = make([]float64, len(b.Knots))
 	}
@@ -69,8 +72,17 @@ func stack(products *mat.SymDense, cases float64, costliestFirst []int) []float6
 		weights[Main] = 1
 		return weights
 	}
-	for m := range size {
-		products.SetSym(m, m, products.At(m, m)+evenCases/cases*least)
+	// As Σw = 1, ‖w − prior‖² is wᵀ(I − prior·1ᵀ − 1·priorᵀ + ‖prior‖²·11ᵀ)w.
+	prior := slices.Repeat([]float64{(1 - mainShare) / float64(size)}, size)
+	prior[Main] += mainShare
+	for a := range size {
+		for b := a; b < size; b++ {
+			penalty := floats.Dot(prior, prior) - prior[a] - prior[b]
+			if a == b {
+				penalty++
+			}
+			products.SetSym(a, b, products.At(a, b)+priorCases/cases*least*penalty)
+		}
 	}
 	kept := array.Indices(size)
 	weights, best := minimise(products, kept)

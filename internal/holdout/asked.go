@@ -20,6 +20,8 @@ const (
 	hullDirections = 32
 	// The cases are matched to a map's gaps in up to this many classes, of at least so many cases.
 	gapClasses, fewestInClass = 24, 12
+	// blockCorrelation is about that of two errors deep in one block, where both are predicted from its rim.
+	blockCorrelation = 0.5
 	// knotRatio is the least that one knot's gap exceeds the last's by.
 	knotRatio = 1.5
 )
@@ -212,21 +214,30 @@ func (p *Plan) Independence() []float64 {
 	for i, c := range p.Cases {
 		shares[i] = 1 / math.Sqrt(ofRow[c.Row])
 		if !c.Near {
-			shares[i] /= math.Sqrt(inBlock[block{c.Scheme, c.Exclude}])
+			count := inBlock[block{c.Scheme, c.Exclude}]
+			shares[i] /= 1 + blockCorrelation*(count-1)
 		}
 	}
 	return shares
 }
 
-// Knots returns a few of some gaps, rising, between which to interpolate. There is at least one.
-func Knots(gaps []float64) []float64 {
+// Knots returns a few rising gaps between which to interpolate: quantiles of those
+// given, and where the queries' begin. There is at least one.
+func (p *Plan) Knots(gaps []float64) []float64 {
 	sorted := array.Sorted(gaps)
 	if len(sorted) == 0 {
 		return []float64{0}
 	}
-	var knots []float64
+	var candidates, knots []float64
 	for _, share := range knotShares {
-		if gap := array.Quantile(sorted, share); knots == nil || gap > knotRatio*knots[len(knots)-1] {
+		candidates = append(candidates, array.Quantile(sorted, share))
+	}
+	// Errors can jump between a row's twin and the nearest other place.
+	if first := array.Quantile(p.asked, knotShares[0]); candidates[0] < first && first < candidates[len(candidates)-1] {
+		candidates = append(candidates, first)
+	}
+	for _, gap := range array.Sorted(candidates) {
+		if knots == nil || gap > knotRatio*knots[len(knots)-1] {
 			knots = append(knots, gap)
 		}
 	}

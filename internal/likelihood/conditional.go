@@ -28,6 +28,8 @@ type conditional struct {
 	factor   []float64
 	u        []float64
 	variance float64
+	// reach is D from the row to its middle neighbour.
+	reach float64
 
 	alpha, products []float64
 }
@@ -40,6 +42,10 @@ func (c *conditional) row(a int) []float64 { return c.factor[a*(a+1)/2 : (a+1)*(
 func (c *conditional) set(t *term, covariance Covariance) {
 	size := len(t.rows)
 	c.measure(t, covariance.Scales)
+	c.reach = math.NaN()
+	if size > 1 {
+		c.reach = math.Sqrt(c.falloff[len(c.falloff)-size/2])
+	}
 	c.factor, c.nuggets, c.u = resized(c.factor, size*(size+1)/2), resized(c.nuggets, size), resized(c.u, size)
 	pair := 0
 	for a := range size {

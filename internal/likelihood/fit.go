@@ -24,14 +24,16 @@ const (
 	mostSteps, leastGain = 10, 0.3
 	// longestStep is the most that a logarithm moves at once.
 	longestStep = 1.5
-	// An input costs up to one nat for each e-fold that its scale falls below this
-	// many spreads, so that one which says nothing leaves the distance.
-	freeSpreads = 10
+	// An input costs up to one nat for each e-fold by which its part in the distance
+	// exceeds this share, so that one which says nothing leaves it.
+	freeShare = 0.03
 	// idle is the information on a scale below which its input is switched off:
 	// doing so then costs the likelihood under one nat.
 	idle = 2
 	// A scale stays within this factor of its input's spread, either way.
 	widestRange = 1e5
+	// feltNugget, a share of a term's variance, is large enough to have a gradient.
+	feltNugget = 0.1
 	// The nugget stays between these.
 	leastNugget, mostNugget = 1e-7, 1e4
 )
@@ -73,6 +75,12 @@ func (s Search) Fit(ctx context.Context, data []*Data, start Covariance) (Covari
 			return start, nil, err
 		}
 		before := best.Scales
+		if round == 0 && !s.KeepNugget {
+			if best, err = s.judge(ctx, samples, start); err != nil {
+				return start, nil, err
+			}
+			best.Covariance = s.revived(best)
+		}
 		if best, err = s.climb(ctx, samples, best.Covariance, math.Inf(1)); err != nil {
 			return start, nil, err
 		}
@@ -108,20 +116,37 @@ func (s Search) samples(ctx context.Context, data []*Data, scales []float64) ([]
 	return samples, nil
 }
 
-// judge scores a covariance, and adds the inputs' costs: ln(1 + freeSpreads·spread/scale).
+// judge scores a covariance, and adds the optional inputs' costs. With r = spread/scale,
+// each is ln(1 + r/(freeShare·‖r‖)).
 func (s Search) judge(ctx context.Context, samples []sample, c Covariance) (candidate, error) {
 	score, err := evaluate(ctx, samples, c, s.Open, s.Threads)
 	if err != nil {
 		return candidate{}, err
 	}
+	shares := s.shares(c.Scales)
+	pulls := 0.0
 	for i, j := range s.Open {
 		if s.Optional[j] {
-			ratio := freeSpreads * s.Spreads[j] / c.Scales[j]
-			score.loss += math.Log1p(ratio)
-			score.gradient[i] -= ratio / (1 + ratio)
+			pull := shares[i] / (freeShare + shares[i])
+			score.loss += math.Log1p(shares[i] / freeShare)
+			score.gradient[i] -= pull
+			pulls += pull
 		}
 	}
+	for i, share := range shares {
+		score.gradient[i] += pulls * share * share
+	}
 	return candidate{c, score}, nil
+}
+
+// shares returns r/‖r‖ for the open scales.
+func (s Search) shares(scales []float64) []float64 {
+	shares := make([]float64, len(s.Open))
+	for i, j := range s.Open {
+		shares[i] = s.Spreads[j] / scales[j]
+	}
+	floats.Scale(1/floats.Norm(shares, 2), shares)
+	return shares
 }
 
 // climb takes Levenberg-Marquardt steps. It gives up once it cannot hope to get below the rival's loss.
@@ -130,7 +155,7 @@ func (s Search) climb(ctx context.Context, samples []sample, start Covariance, r
 	damping := 0.25
 	for step := 0; step < mostSteps && err == nil; step++ {
 		moved, hoped := s.step(best, damping)
-		if !(hoped > leastGain) || step > 0 && best.loss-3*hoped > rival {
+		if !(hoped > leastGain) || step > 1 && best.loss-3*hoped > rival {
 			break
 		}
 		var next candidate
@@ -210,7 +235,7 @@ func (s Search) drift(before []float64, now candidate) float64 {
 	for i, j := range s.Open {
 		if now.information.At(i, i) > idle {
 			moves = append(moves, math.Log(now.Scales[j]/before[j]))
-		} else if now.Scales[j] > before[j] && before[j] < freeSpreads*s.Spreads[j] {
+		} else if now.Scales[j] > before[j] && s.shares(before)[i] > 3*freeShare {
 			return math.Inf(1) // it was choosing neighbours until now
 		}
 	}
@@ -239,14 +264,12 @@ func (s Search) share(data []*Data, c candidate) float64 {
 
 // chooseCorrelation climbs again with each other correlation.
 func (s Search) chooseCorrelation(ctx context.Context, samples []sample, best candidate) (candidate, error) {
-	start := best.Covariance
+	start := best
 	for _, correlation := range s.Correlations {
 		if correlation == start.Correlation {
 			continue
 		}
-		other := start
-		other.Correlation = correlation
-		rival, err := s.climb(ctx, samples, other, best.loss)
+		rival, err := s.climb(ctx, samples, s.converted(start, correlation), best.loss)
 		if err != nil {
 			return best, err
 		}
@@ -255,6 +278,34 @@ func (s Search) chooseCorrelation(ctx context.Context, samples []sample, best ca
 		}
 	}
 	return best, nil
+}
+
+// converted returns a start for another correlation: the open scales change together,
+// so that it is as high as before across a typical term's neighbours.
+func (s Search) converted(from candidate, to kernels.Correlation) Covariance {
+	c := s.revived(from)
+	c.Correlation, c.Scales = to, slices.Clone(c.Scales)
+	wanted := from.Correlation.Value(from.reach)
+	low, high := 1/widestRange, widestRange
+	for high > 1.01*low {
+		if middle := math.Sqrt(low * high); to.Value(from.reach/middle) < wanted {
+			low = middle
+		} else {
+			high = middle
+		}
+	}
+	for _, j := range s.Open {
+		c.Scales[j] *= min(max(low, 1.0/30), 30)
+	}
+	return c
+}
+
+// revived raises a nugget that has fallen so low that the likelihood no longer feels it.
+func (s Search) revived(c candidate) Covariance {
+	if !s.KeepNugget {
+		c.Nugget = max(c.Nugget, feltNugget*c.conditional)
+	}
+	return c.Covariance
 }
 
 // pruned rounds the fitted values, and switches off the idle inputs but for the most telling.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/parallel"
 )
 
@@ -26,6 +27,8 @@ type score struct {
 	information *mat.SymDense
 	// variances has σ² for each target of each sample.
 	variances [][]float64
+	// conditional is the median v, and reach the median D to a row's middle neighbour, in the first sample.
+	conditional, reach float64
 }
 
 // sample is the terms of one Data, with room for what each contributes.
@@ -49,6 +52,7 @@ func (s *score) add(ctx context.Context, sample sample, covariance Covariance, o
 	count, size, targets := len(sample.terms), len(open)+1, sample.data.Targets
 	// These hold ln v and g, and for each target e/√v and ∂e/√v, a row a term.
 	logVariances, g := make([]float64, count), mat.NewDense(count, size, nil)
+	reaches := make([]float64, count)
 	residuals, slopes := make([][]float64, len(targets)), make([]*mat.Dense, len(targets))
 	for t := range targets {
 		residuals[t], slopes[t] = make([]float64, count), mat.NewDense(count, size, nil)
@@ -59,6 +63,7 @@ func (s *score) add(ctx context.Context, sample sample, covariance Covariance, o
 			for i := task * termsPerTask; i < min((task+1)*termsPerTask, count); i++ {
 				c.set(&sample.terms[i], covariance)
 				logVariances[i] = math.Log(c.variance)
+				reaches[i] = c.reach
 				c.derivatives(g.RawRowView(i), c.u, open)
 				floats.Scale(1/c.variance, g.RawRowView(i))
 				deviation := math.Sqrt(c.variance)
@@ -72,6 +77,10 @@ func (s *score) add(ctx context.Context, sample sample, covariance Covariance, o
 	})
 	if err != nil {
 		return err
+	}
+	if s.variances == nil {
+		s.conditional = math.Exp(array.Quantile(array.Sorted(logVariances), 0.5))
+		s.reach = array.Quantile(array.Sorted(reaches), 0.5)
 	}
 	centre(g)
 	variances := make([]float64, len(targets))

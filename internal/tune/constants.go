@@ -93,6 +93,8 @@ var (
 	// scaleSteps are the factors by which each round moves a scale: coarse to
 	// fine, with a second round at 2 because scales depend on each other.
 	scaleSteps = []float64{4, 2, 2, math.Sqrt2}
+	// shortSteps replace them from a good start.
+	shortSteps = []float64{4, 2}
 	// curveSteps are the multiples of a setting that its curve shows.
 	curveSteps = []float64{1.0 / 8, 1.0 / 4, 1.0 / 2, 1, 2, 4, 8}
 )
@@ -105,6 +107,8 @@ const (
 	// WorthItsCost is the share of the loss that a further member, or twice the
 	// neighbours, must save: each can double the time of a map.
 	WorthItsCost = 0.004
+	// MostRescaledRows bounds the rows on which a blend tunes its local polynomial's own scales, each with a new index.
+	MostRescaledRows = 100_000
 	// MostBlendedNeighbors bounds a blend's local polynomial. Cell means give wider windows for less.
 	MostBlendedNeighbors = 512
 )

@@ -17,7 +17,8 @@ type search struct {
 	open    []int     // the scales to tune
 	spreads []float64 // where the scales start
 	rows    int       // in the largest part
-	widest  int       // the most neighbours
+	steps   []float64
+	widest  int // the most neighbours
 
 	best   Settings
 	losses Losses
@@ -39,6 +40,10 @@ func newSearch(job Job, scorer *scorer) *search {
 		}
 		s.best.Scales[place] = s.bounded(place, s.spreads[place])
 	}
+	s.steps = scaleSteps
+	if job.Start != nil {
+		s.startAt(job.Start)
+	}
 	if spec.Ridge == nil {
 		s.best.Ridge = startingRidge
 	}
@@ -48,22 +53,37 @@ func newSearch(job Job, scorer *scorer) *search {
 	return s
 }
 
+// startAt moves the open scales to a good start, all stretched alike so that the shortest is an eighth of its spread.
+func (s *search) startAt(scales []float64) {
+	s.steps = shortSteps
+	stretch := 0.0
+	for _, place := range s.open {
+		stretch = max(stretch, s.spreads[place]/8/scales[place])
+	}
+	if len(s.open) < len(scales) || stretch == 0 {
+		stretch = 1 // the given scales set the unit
+	}
+	for _, place := range s.open {
+		s.best.Scales[place] = s.bounded(place, stretch*scales[place])
+	}
+}
+
 // run scans each setting widely, then refines them in turn on a log scale.
 func (s *search) run() {
 	s.scorer.drawEvenly(ScoredRows / 2) // the first, coarse round needs no more
 	s.rescore()
 	s.scanWindows()
-	for round, step := range scaleSteps {
+	for round, step := range s.steps {
 		if round == 1 && s.err == nil {
 			s.err = s.scorer.drawHardRows(s.affordableRows(), s.best)
 			s.rescore()
 		}
 		s.refine(step, round == 0, func(i int) {
-			s.options.Advance("tuning", round*len(s.open)+i, len(scaleSteps)*len(s.open))
+			s.options.Advance("tuning", round*len(s.open)+i, len(s.steps)*len(s.open))
 		})
 	}
 	if s.tryContextsAlone() {
-		for _, step := range scaleSteps[1:] {
+		for _, step := range s.steps[1:] {
 			s.refine(step, false, func(int) {})
 		}
 	}

@@ -23,6 +23,8 @@ type Job struct {
 	// Plans has the parts that share the settings, and their held-out cases. Tuning
 	// may leave the parts with robust weights of its own.
 	Plans []*holdout.Plan
+	// Start, if not nil, has scales that are already good. Only their ratios count, and the search is shorter.
+	Start []float64
 	// MostNeighbors, unless 0, lowers the bound on the window.
 	MostNeighbors int
 	// Traced, if not nil, says which scales Curves moves.

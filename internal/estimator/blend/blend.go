@@ -47,7 +47,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 	}
 	b := &builder{Builder: inner, spec: spec, training: t}
 	b.chooseInputs()
-	steps := []func(context.Context) error{b.fitMain, b.refitMain, b.tryMain, b.addLocal, b.addCells, b.addTrend}
+	steps := []func(context.Context) error{b.fitMain, b.shareWithTrend, b.addLocal, b.addCells, b.addTrend}
 	for i, step := range steps {
 		o.Advance("tuning", i, len(steps))
 		if err := step(ctx); err != nil {
@@ -85,8 +85,21 @@ func (b *builder) search(terms int) (likelihood.Search, []float64) {
 	return search, search.Start(scales)
 }
 
-// fitMain fits the covariance to the residuals of ordinary least squares, and finds its main direction.
+// fitMain fits the covariance and its main direction with no trend, so that it sees all the structure there is.
 func (b *builder) fitMain(ctx context.Context) error {
+	basis := b.Basis
+	b.Basis = nil
+	if err := b.fitAfresh(ctx); err != nil {
+		return err
+	}
+	b.Basis = basis
+	b.keepMainDirection()
+	b.MergeTwins()
+	return b.Reweigh(ctx)
+}
+
+// fitAfresh fits the covariance from its plain start, to the residuals of ordinary least squares.
+func (b *builder) fitAfresh(ctx context.Context) error {
 	main := &b.Members[ensemble.Main]
 	search, scales := b.search(tune.LikelihoodTerms)
 	main.SetCovariance(likelihood.Covariance{Correlation: kernels.Matern32, Scales: scales, Nugget: config.DefaultNugget})
@@ -94,42 +107,65 @@ func (b *builder) fitMain(ctx context.Context) error {
 	if err := b.Detrend(ctx, false); err != nil {
 		return err
 	}
-	if err := b.FitCovariance(ctx, main, search, true); err != nil {
-		return err
-	}
-	b.keepMainDirection()
-	b.MergeTwins()
-	return b.Reweigh(ctx)
+	return b.FitCovariance(ctx, main, search, true)
 }
 
-// refitMain lets the trend and the covariance each take account of the other.
-func (b *builder) refitMain(ctx context.Context) error {
+// refitMain lets the trend and the covariance each take account of the other, and tries the result.
+func (b *builder) refitMain(ctx context.Context) (ensemble.Misses, error) {
+	main := &b.Members[ensemble.Main]
 	if err := b.Detrend(ctx, true); err != nil {
-		return err
+		return nil, err
 	}
 	search, _ := b.search(tune.LikelihoodTerms)
-	if err := b.FitCovariance(ctx, &b.Members[ensemble.Main], search, true); err != nil {
+	if len(b.Basis) == 0 {
+		search.Correlations = nil // the residuals are those that chose it
+	}
+	if err := b.FitCovariance(ctx, main, search, true); err != nil {
+		return nil, err
+	}
+	if err := b.Detrend(ctx, true); err != nil {
+		return nil, err
+	}
+	return b.ChooseNeighbors(ctx, main, tune.KrigingNeighbors...)
+}
+
+// shareWithTrend settles what is the trend's to fit and what is kriging's. The likelihood
+// often has a peak for either doing most, so it is climbed from both sides.
+func (b *builder) shareWithTrend(ctx context.Context) error {
+	misses, err := b.refitMain(ctx)
+	b.misses = []ensemble.Misses{misses}
+	if err != nil || len(b.Basis) == 0 {
 		return err
 	}
+	first := b.Members[ensemble.Main]
+	if err := b.fitAfresh(ctx); err != nil {
+		return err
+	}
+	other, err := b.refitMain(ctx)
+	if err != nil || b.Loss(other) < b.Loss(misses) {
+		b.misses[0] = other
+		return err
+	}
+	b.Members[ensemble.Main] = first
 	return b.Detrend(ctx, true)
 }
 
-func (b *builder) tryMain(ctx context.Context) error {
-	misses, err := b.ChooseNeighbors(ctx, &b.Members[ensemble.Main], tune.KrigingNeighbors...)
-	b.misses = append(b.misses, misses)
-	return err
-}
-
-// addLocal keeps the likelihood's scales, and tunes the rest.
+// addLocal starts from the likelihood's scales. It keeps them where there is only a
+// place to measure, or where each other scale would cost too large an index.
 func (b *builder) addLocal(ctx context.Context) error {
 	given := b.Geometry.Spec(b.spec, b.Space)
-	spec := given.WithScales(b.Members[ensemble.Main].Covariance().Scales)
+	start := b.Members[ensemble.Main].Covariance().Scales
+	spec := given.WithScales(start)
+	onlyPlace := b.Space.Mapped() && len(b.spec.Inputs()) == len(b.Space.Axes)
+	if !onlyPlace && len(b.Largest().Rows) <= tune.MostRescaledRows {
+		spec = given
+	}
 	for c, bound := range b.training.Contexts {
 		if ensemble.Unjoinable(bound) || bound.Factor {
 			spec.Contexts[c].Scale = given.Contexts[c].Scale
 		}
 	}
-	local, err := b.TuneLocal(ctx, spec, tune.MostBlendedNeighbors)
+	local, err := b.TuneLocal(ctx, spec, start)
 	if err != nil {
 		return err
 	}

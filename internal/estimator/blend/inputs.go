@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/ensemble"
 	"github.com/gclpr/gclpr/internal/gap"
@@ -28,8 +26,8 @@ func (b *builder) chooseInputs() {
 		switch {
 		case !b.Space.Mapped() || !slices.Contains(b.Space.Axes, name):
 			roles[f], warps[f] = trend.LineAndCurve, trend.NewWarp(base.Features[f])
-		case !b.Space.Geographic || name != b.Space.Axes[0] || floats.Max(base.Features[f])-floats.Min(base.Features[f]) < 180:
-			roles[f] = trend.LineOnly // a line in longitudes that go round the world would end in a step
+		case !b.Space.Place:
+			roles[f] = trend.LineOnly
 		}
 	}
 	base.Contexts = slices.Clone(base.Contexts)
