@@ -13,7 +13,7 @@ import (
 
 const (
 	// The local noise is a mean over this many held-out rows, mixed with so many of average noise.
-	noiseRows, priorRows = 32, 4
+	noiseRows, priorRows = 64, 4
 	// largestError, over the mean, is the most that one row's error counts for.
 	largestError = 6
 	// leastPower of the local noise is worth a search at each query.

@@ -108,7 +108,7 @@ func (t *trial) calibrate(ctx context.Context, backend solver.Backend, threads i
 		return nil, err
 	}
 	logs := make([][]float64, count)
-	if len(t.axes) > 0 && len(near) > 2*noiseRows {
+	if len(t.axes) > 0 && len(near) > noiseRows {
 		if logs, err = p.noise.atCases(ctx, backend, t); err != nil {
 			return nil, err
 		}

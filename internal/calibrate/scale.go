@@ -16,7 +16,7 @@ const (
 	// The scale is fitted to errors taken as Student's t with these degrees of
 	// freedom, so that a few large ones do not set it.
 	tailFreedom = 4
-	// These are the prior deviations, in the logarithm of a variance, of a curve's
+	// These are the prior scales, in the logarithm of a variance, of a curve's
 	// steps from knot to knot, and of how far off the estimator's own variance is next to the data.
 	levelStep, gapStep, nearError = 0.5, 1, 0.5
 	// localError is the prior deviation of the local noise's power.
@@ -99,8 +99,8 @@ func newScale(plan *holdout.Plan, residuals []residual) *scale {
 		levels = append(levels, array.Quantile(values, share))
 	}
 	s := &scale{
-		Level: newCurve(slices.Compact(array.Sorted(levels))), Space: newCurve(plan.Knots(spaces)),
-		Time: newCurve(slices.Compact(append([]float64{0}, plan.Knots(times)...))),
+		Level: newCurve(slices.Compact(array.Sorted(levels))), Space: newCurve(plan.Knots(spaces, holdout.KnotRatio)),
+		Time: newCurve(slices.Compact(append([]float64{0}, plan.Knots(times, holdout.KnotRatio)...))),
 	}
 	floats.AddConst(math.Log(squares/total), s.Level.Values)
 	return s
@@ -114,9 +114,9 @@ func (s *scale) fit(residuals []residual) {
 	curves := []*curve{&s.Level, &s.Space, &s.Time}
 	starts := []int{0, len(s.Level.Knots), len(s.Level.Knots) + len(s.Space.Knots)}
 	size := starts[2] + len(s.Time.Knots) + 1
-	prior := s.prior(starts, size)
 	for range mostSteps {
 		position := slices.Concat(s.Level.Values, s.Space.Values, s.Time.Values, []float64{s.Local})
+		prior := s.prior(starts, position)
 		information := mat.DenseCopyOf(prior)
 		slope := mat.NewVecDense(size, nil)
 		slope.MulVec(prior, mat.NewVecDense(size, position))
@@ -140,13 +140,15 @@ func (s *scale) fit(residuals []residual) {
 	}
 }
 
-// prior returns the precision of random walks along the curves. Time starts at 0, and Space near it.
-func (s *scale) prior(starts []int, size int) *mat.Dense {
+// prior returns the precision of random walks along the curves. Time starts at 0, and
+// Space near it. The steps are Cauchy, so that a curve can jump where the errors do.
+func (s *scale) prior(starts []int, position []float64) *mat.Dense {
+	size := len(position)
 	prior := mat.NewDense(size, size, nil)
 	add := func(i, j int, value float64) { prior.Set(i, j, prior.At(i, j)+value) }
 	for c, step := range []float64{levelStep, gapStep, gapStep} {
 		for i := starts[c] + 1; i < append(starts, size-1)[c+1]; i++ {
-			precision := 1 / (step * step)
+			precision := 2 / (step*step + math.Pow(position[i]-position[i-1], 2))
 			add(i, i, precision)
 			add(i-1, i-1, precision)
 			add(i, i-1, -precision)

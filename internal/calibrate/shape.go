@@ -57,7 +57,7 @@ func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float
 	settings = min(settings, n/4)
 	optimism := math.Sqrt((n + settings) / (n - settings))
 	student := distuv.StudentsT{Sigma: 1, Nu: max(n-settings-1, 1)}
-	all := shape{RMS: newCurve(plan.Knots(gaps))}
+	all := shape{RMS: newCurve(plan.Knots(gaps, holdout.KnotRatio))}
 	for knot := range all.RMS.Knots {
 		weights := make([]float64, len(standardized))
 		for i, r := range standardized {

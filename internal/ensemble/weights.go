@@ -20,6 +20,8 @@ const (
 	// mainShare of the prior is the main member's, which the likelihood fitted to the
 	// rows themselves. The rest is spread evenly over all members.
 	mainShare = 0.5
+	// knotRatio keeps the knots apart, since weights that change quickly leave pimples at the rows.
+	knotRatio = 3
 	// Pairs of weights are balanced in turn, at most this often, until none moves by more than this.
 	mostSweeps, leastShift = 200, 1e-6
 )
@@ -38,7 +40,7 @@ func (b *Builder) Weigh(misses []Misses, costliestFirst []int) {
 		return lengths
 	})
 	independence := b.alongMisses((*holdout.Plan).Independence)
-	b.Knots = b.Largest().Knots(gaps)
+	b.Knots = b.Largest().Knots(gaps, knotRatio)
 	for m := range b.Members {
 		b.Members[m].Weights = make([]float64, len(b.Knots))
 	}

@@ -56,7 +56,7 @@ func NewSpace(t *dataset.Training, spec config.Spec) Space {
 	numeric := numericInputs(spec)
 	s, found := placeSpace(t, spec)
 	if !found {
-		s = inputSpace(t, numeric)
+		s = inputSpace(t, slices.DeleteFunc(slices.Clone(numeric), func(name string) bool { return name == spec.Time && len(numeric) > 1 }))
 	}
 	for axis, values := range s.Coordinates(t.Data.Numbers(s.Axes)) {
 		low, high := Bounds(values)

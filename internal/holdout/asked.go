@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -22,9 +23,12 @@ const (
 	gapClasses, fewestInClass = 24, 12
 	// blockCorrelation is about that of two errors deep in one block, where both are predicted from its rim.
 	blockCorrelation = 0.5
-	// knotRatio is the least that one knot's gap exceeds the last's by.
-	knotRatio = 1.5
+	// Rows within this share of the extent are at one place.
+	placeShare = 1.0 / 2048
 )
+
+// KnotRatio keeps apart the knots of a curve of errors, so that each has cases of its own.
+const KnotRatio = 1.5
 
 // knotShares are the quantiles of the cases' gaps that may be knots. They crowd
 // toward the large gaps, where errors change fastest.
@@ -199,31 +203,39 @@ func (p *Plan) TuningWeights() []float64 {
 	return weights
 }
 
-// Independence discounts cases that share a block or a row, since they share errors too.
+// Independence discounts cases that share a block, a place or a row, since they share errors too.
 func (p *Plan) Independence() []float64 {
-	type block struct {
+	type cluster struct {
 		scheme int
 		span   solver.Span
 	}
-	inBlock, ofRow := map[block]float64{}, map[int32]float64{}
-	for _, c := range p.Cases {
-		inBlock[block{c.Scheme, c.Exclude}]++
+	// Rows at one place are as good as twins, unless some other input tells them apart.
+	twins := len(p.Space.Axes) > 0 && len(p.Space.Others) == 0 && p.Space.Time == "" && len(p.Base.Contexts) <= 1
+	onePlace := sort.Search(gap.Depth, func(depth int) bool { return p.Order.Sides[depth] <= placeShare*p.Space.Extent })
+	clusters := make([]cluster, len(p.Cases))
+	inCluster, ofRow := map[cluster]float64{}, map[int32]float64{}
+	for i, c := range p.Cases {
+		switch {
+		case !c.Near:
+			clusters[i] = cluster{c.Scheme, c.Exclude}
+		case twins:
+			clusters[i] = cluster{-1, p.Order.Block(c.Row, onePlace)}
+		default:
+			clusters[i] = cluster{-1, solver.Span{First: c.Row}}
+		}
+		inCluster[clusters[i]]++
 		ofRow[c.Row]++
 	}
 	shares := make([]float64, len(p.Cases))
 	for i, c := range p.Cases {
-		shares[i] = 1 / math.Sqrt(ofRow[c.Row])
-		if !c.Near {
-			count := inBlock[block{c.Scheme, c.Exclude}]
-			shares[i] /= 1 + blockCorrelation*(count-1)
-		}
+		shares[i] = 1 / math.Sqrt(ofRow[c.Row]) / (1 + blockCorrelation*(inCluster[clusters[i]]-1))
 	}
 	return shares
 }
 
 // Knots returns a few rising gaps between which to interpolate: quantiles of those
-// given, and where the queries' begin. There is at least one.
-func (p *Plan) Knots(gaps []float64) []float64 {
+// given, and where the queries' begin. Each is at least ratio times the last, and there is at least one.
+func (p *Plan) Knots(gaps []float64, ratio float64) []float64 {
 	sorted := array.Sorted(gaps)
 	if len(sorted) == 0 {
 		return []float64{0}
@@ -237,7 +249,7 @@ func (p *Plan) Knots(gaps []float64) []float64 {
 		candidates = append(candidates, first)
 	}
 	for _, gap := range array.Sorted(candidates) {
-		if knots == nil || gap > knotRatio*knots[len(knots)-1] {
+		if knots == nil || gap > ratio*knots[len(knots)-1] {
 			knots = append(knots, gap)
 		}
 	}

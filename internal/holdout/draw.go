@@ -1,7 +1,6 @@
 package holdout
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -17,9 +16,6 @@ const (
 	fewestRows = 1000
 	// A plan has one case in a block for every few on their own, and one forecast for more.
 	rowsPerBlockCase, rowsPerForecast = 4, 20
-	// Of this many rows drawn in blocks, the one furthest from the rest is kept. A row
-	// at a block's edge says no more than a smaller block would.
-	drawsPerCase = 2
 	// Forecasts start from this many times, evenly spaced through the later half.
 	// Each reaches up to forecastRuns of those spaces ahead: a quarter of the whole.
 	forecastOrigins, forecastRuns = 8, 4
@@ -128,7 +124,7 @@ func (d *drawing) blockRows(rows []int32, depth int) float64 {
 func (d *drawing) drawBlocks(ctx context.Context, depth, count int, seen map[Case]bool) error {
 	rows := int32(len(d.Rows))
 	var drawn []Case
-	for i, row := range array.Sample(d.scorable, drawsPerCase*count, d.seed+uint64(depth)) {
+	for i, row := range array.Sample(d.scorable, count, d.seed+uint64(depth)) {
 		c := Case{Row: row, Exclude: d.Order.Block(row, depth)}
 		// Along a single axis, some blocks run to the end, as forecasts do.
 		if len(d.Space.Axes) == 1 && i%2 == 0 && 2*c.Exclude.First >= rows {
@@ -139,12 +135,9 @@ func (d *drawing) drawBlocks(ctx context.Context, depth, count int, seen map[Cas
 			drawn = append(drawn, c)
 		}
 	}
-	if err := d.measure(ctx, drawn); err != nil {
-		return err
-	}
-	slices.SortStableFunc(drawn, func(a, b Case) int { return cmp.Compare(b.Gap.Space, a.Gap.Space) })
-	d.Cases = append(d.Cases, drawn[:min(count, len(drawn))]...)
-	return nil
+	err := d.measure(ctx, drawn)
+	d.Cases = append(d.Cases, drawn...)
+	return err
 }
 
 // drawForecasts hides all that follows some time, and predicts rows not long after it.

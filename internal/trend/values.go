@@ -34,10 +34,18 @@ func (b Basis) Values(fits []*Fit, in Inputs, count int) [][]float64 {
 // prediction's variance, when its window's weights add up to 1 − exposed:
 //
 //	exposed²·(var β₀ + Σ var β·x²) + Σ var β·(how far x lies past its range)²
+//
+// A label with no effect of its own adds the variance of those that have one.
 func (b Basis) Variance(f *Fit, in Inputs, row int, exposed float64) float64 {
 	within, beyond := f.Errors[0], 0.0
 	for t := range b {
-		if term := &b[t]; term.Kind == Line && f.Errors[t+1] > 0 {
+		term := &b[t]
+		if term.Kind == Labels {
+			if _, known := slices.BinarySearch(term.Codes, in[term.Input][row]); !known {
+				beyond += f.Variance * f.Priors[t]
+			}
+		}
+		if term.Kind == Line && f.Errors[t+1] > 0 {
 			x := in[term.Input][row]
 			held := min(max(x, term.Low), term.High)
 			within += f.Errors[t+1] * (held - term.Centre) * (held - term.Centre) / (term.Unit * term.Unit)

@@ -92,7 +92,7 @@ func (l *linked) disperse(trial estimator.Trial) {
 			gaps = append(gaps, c.Gap.Length())
 		}
 	}
-	m.Gaps = holdout.Knots(gaps)
+	m.Gaps = trial.Knots(gaps, holdout.KnotRatio)
 	m.Factors = slices.Repeat([]float64{1}, len(m.Gaps))
 	m.fit(residuals)
 }
