@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/gclpr/gclpr/internal/config"
@@ -61,16 +59,6 @@ func Load(t *dataset.Training, spec config.Spec, state estimator.State) (estimat
 	f := &fit{model: model{s.Design, spec, t}, parts: t.Parts(spec), trends: s.Trends}
 	if !f.valid() || !estimator.LoadRobust(spec, f.parts, state.Arrays) {
 		return nil, errors.New("its members do not match its data")
-	}
-	if only := os.Getenv("ONLY"); only != "" {
-		for i := range f.Members {
-			for k := range f.Knots {
-				f.Members[i].Weights[k] = 0
-				if strconv.Itoa(i) == only {
-					f.Members[i].Weights[k] = 1
-				}
-			}
-		}
 	}
 	return f, nil
 }

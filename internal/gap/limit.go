@@ -56,13 +56,7 @@ func (l *Limit) boxesOf(axes []solver.Column, count int) []float64 {
 	boxes := make([]float64, count)
 	for axis, column := range axes {
 		size := float64(l.boxes[axis])
-		along := column.Mapped(func(value float64) float64 {
-			step := math.Floor((value - l.low[axis]) / l.side[axis])
-			if step < 0 || step >= size {
-				return math.NaN()
-			}
-			return step
-		})
+		along := column.Mapped(func(value float64) float64 { return l.step(axis, value) })
 		for query, step := range along.All() {
 			boxes[query] = boxes[query]*size + step
 		}
@@ -70,9 +64,50 @@ func (l *Limit) boxesOf(axes []solver.Column, count int) []float64 {
 	return boxes
 }
 
+// step numbers a value's box along one axis. It is NaN outside them all.
+func (l *Limit) step(axis int, value float64) float64 {
+	step := math.Floor((value - l.low[axis]) / l.side[axis])
+	if step < 0 || step >= float64(l.boxes[axis]) {
+		return math.NaN()
+	}
+	return step
+}
+
+// covers reports whether every box that a lattice reaches has a row. Most
+// batches of a map are then settled with no work for each cell.
+func (l *Limit) covers(q *dataset.Queries) bool {
+	if l.occupied == nil || len(l.meter.Others) > 0 || l.meter.Times != nil {
+		return false
+	}
+	boxes := []int{0}
+	for axis, column := range l.meter.Columns(q) {
+		if !column.Separable() || q.Len == 0 {
+			return false
+		}
+		left, right := slices.Min(column.Across), slices.Max(column.Across)
+		top, bottom := slices.Min(column.Down), slices.Max(column.Down)
+		corners := []float64{left * top, left * bottom, right * top, right * bottom}
+		first, last := l.step(axis, slices.Min(corners)), l.step(axis, slices.Max(corners))
+		if !((last-first+1)*float64(len(boxes)) <= float64(q.Len)) {
+			return false
+		}
+		var reached []int
+		for _, box := range boxes {
+			for step := int(first); step <= int(last); step++ {
+				reached = append(reached, box*l.boxes[axis]+step)
+			}
+		}
+		boxes = reached
+	}
+	return !slices.ContainsFunc(boxes, func(box int) bool { return !l.occupied[box] })
+}
+
 // Exceeded lists the queries whose gap exceeds the limit. If their gaps are nil, it measures those that it must.
 func (l *Limit) Exceeded(ctx context.Context, q *dataset.Queries, gaps []Gap) ([]int32, error) {
 	if gaps == nil {
+		if l.covers(q) {
+			return nil, nil
+		}
 		gaps = l.meter.beyond(q)
 		b := l.meter.BatchOf(q)
 		if l.occupied != nil {
