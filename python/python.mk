@@ -1,9 +1,9 @@
 # The wheel, and its tests. The Makefile at the top includes this file.
 
-.PHONY: wheel test-python
+.PHONY: python-env wheel test-python
 
 PYTHON_ENV := $(GCLPR_CACHE)/python
-PYTHON_PACKAGES := python=3.12 pip python-build hatchling pytest numpy pandas scikit-learn xarray geopandas-base pyproj
+PYTHON_PACKAGES := python=3.12 pip python-build hatchling pytest numpy pandas scikit-learn xarray geopandas-base pyproj pyarrow netcdf4
 PYTHON_READY := $(PYTHON_ENV)/.ready
 PYTHON := $(PYTHON_ENV)/bin/python
 # This compiler links against glibc 2.28, whatever the machine has.
@@ -14,6 +14,8 @@ $(PYTHON_READY): python/python.mk
 	@command -v micromamba >/dev/null || { echo 'install micromamba first, or run: python -m build --wheel' >&2; exit 1; }
 	micromamba $(if $(wildcard $(PYTHON_ENV)/conda-meta),install,create) -q -y -p $(PYTHON_ENV) -c conda-forge $(PYTHON_PACKAGES)
 	touch $@
+
+python-env: $(PYTHON_READY)
 
 wheel: $(PYTHON_READY) | $(WHEEL_CC)
 	@$(if $(CUDA_POSSIBLE),,echo 'Building without CUDA: see docs/gpu.md for what it needs.' >&2)

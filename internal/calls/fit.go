@@ -19,29 +19,52 @@ import (
 )
 
 func (r *request) fit(ctx context.Context) (outcome, error) {
-	spec, err := r.spec(ctx)
+	data, spec, err := r.training(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
-	data, err := r.table()
-	if err != nil {
-		return outcome{}, err
-	}
-	if err := tablejob.CheckAxisOrder(spec); err != nil {
-		return outcome{}, err
-	}
-	if err := checkCodes(data, spec, r.Real); err != nil {
-		return outcome{}, err
-	}
-	spec.Time = tablejob.TimeOf(spec)
-	labels.NoteUnlisted(spec, data, r.options.Noticef)
-	labels.NoteCaseVariants(spec, data, r.options.Noticef)
 	model, err := gclpr.Fit(ctx, data, spec, r.options)
 	if err != nil {
 		return outcome{}, err
 	}
 	noticeSummary(model, r.options)
 	return holding(model), nil
+}
+
+func (r *request) crossValidate(ctx context.Context) (outcome, error) {
+	data, spec, err := r.training(ctx)
+	if err != nil {
+		return outcome{}, err
+	}
+	scores, err := gclpr.CrossValidate(ctx, data, spec, r.predictOptions())
+	return outcome{result: scores}, err
+}
+
+// training returns what to fit, after the checks that the command makes of a file.
+func (r *request) training(ctx context.Context) (gclpr.Table, gclpr.Spec, error) {
+	spec, err := r.spec(ctx)
+	if err != nil {
+		return nil, spec, err
+	}
+	data, err := r.table()
+	if err != nil {
+		return nil, spec, err
+	}
+	if err := tablejob.CheckAxisOrder(spec); err != nil {
+		return nil, spec, err
+	}
+	for _, input := range spec.TrainingInputs() {
+		if !input.Number {
+			continue
+		}
+		if err := r.checkCodes(input.Name, data[input.Name].Numbers); err != nil {
+			return nil, spec, err
+		}
+	}
+	spec.Time = tablejob.TimeOf(spec)
+	labels.NoteUnlisted(spec, data, r.options.Noticef)
+	labels.NoteCaseVariants(spec, data, r.options.Noticef)
+	return data, spec, nil
 }
 
 // spec adds the flags to the request's own spec.
@@ -61,19 +84,14 @@ func (r *request) spec(ctx context.Context) (gclpr.Spec, error) {
 }
 
 // checkCodes refuses numbers that seem to stand for no value, as the command does.
-func checkCodes(data gclpr.Table, spec gclpr.Spec, real []float64) error {
-	for _, input := range spec.TrainingInputs() {
-		if !input.Number || table.HoldsTimes(spec.Metadata, input.Name) {
-			continue
-		}
-		values := data[input.Name].Numbers
-		if found := cell.FindCodes(values, real); found.Codes != nil {
-			return &gclpr.ValueError{Column: input.Name, Row: slices.Index(values, found.Codes[0]), Err: fmt.Errorf(
-				"%[1]s looks like a code, far from any other value: give --missing %[1]s if that means no value, or else --real %[1]s",
-				setting.FormatNumber(found.Codes[0]))}
-		}
+func (r *request) checkCodes(name string, values []float64) error {
+	codes := cell.FindCodes(values, r.Real).Codes
+	if codes == nil || table.HoldsTimes(r.Spec.Metadata, name) {
+		return nil
 	}
-	return nil
+	return &gclpr.ValueError{Column: name, Row: slices.Index(values, codes[0]), Err: fmt.Errorf(
+		"%[1]s looks like a code, far from any other value: give --missing %[1]s if that means no value, or else --real %[1]s",
+		setting.FormatNumber(codes[0]))}
 }
 
 // noticeSummary tells of what the command prints, and a caller would not think to look for.

@@ -34,6 +34,10 @@ type request struct {
 	MaxDistance float64        `json:"max_distance"`
 	Title       string         `json:"title"`
 
+	By     string   `json:"by"`
+	Span   *float64 `json:"span"`
+	Degree *int     `json:"degree"`
+
 	Backend  gclpr.Backend `json:"backend"`
 	Devices  []int         `json:"devices"`
 	Threads  int           `json:"threads"`
@@ -55,6 +59,8 @@ var actions = map[string]struct {
 }{
 	"settings": {do: func(*request, context.Context) (outcome, error) { return outcome{result: specflags.Declared()}, nil }},
 	"fit":      {do: (*request).fit},
+	"cv":       {do: (*request).crossValidate},
+	"smooth":   {do: (*request).smooth},
 	"load":     {do: (*request).load},
 	"predict":  {(*request).predict, true},
 	"grid":     {(*request).grid, true},

@@ -16,6 +16,7 @@ import (
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/atomicfile"
 	"github.com/gclpr/gclpr/internal/cell"
+	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/internal/table"
 	"github.com/gclpr/gclpr/kernels"
@@ -81,27 +82,16 @@ func (j Job) Run(ctx context.Context) error {
 	if err := j.check(); err != nil {
 		return err
 	}
-	data, groups, err := j.read(ctx)
+	data, err := j.read(ctx)
 	if err != nil {
 		return err
 	}
-	if j.picture() != nil && len(groups) > MostSeries {
-		return fmt.Errorf("%s: %q has %d groups, and a picture tells %d apart: write a table, or draw fewer", data.Name, j.By, len(groups), MostSeries)
-	}
-	var all []Series
-	for i, g := range groups {
-		s, err := j.smooth(ctx, data, g, i < mostDescribed)
-		if err != nil {
-			return err
-		}
-		all = append(all, s)
-		j.Advance("smoothing", i+1, len(groups))
-	}
-	if !slices.ContainsFunc(all, func(s Series) bool { return s.Band.Y != nil }) {
-		return fmt.Errorf("%s: %w", data.Name, ErrTooFewRows)
+	groups, all, err := j.curves(ctx, data)
+	if err != nil {
+		return err
 	}
 	if j.picture() == nil {
-		return j.list(data, groups, all)
+		return j.list(data, added(data, groups, all))
 	}
 	chart := Chart{
 		XLabel: label(j.X), YLabel: label(j.Y), XName: j.X, YName: j.Y, Metadata: data.Metadata, Series: all,
@@ -110,22 +100,59 @@ func (j Job) Run(ctx context.Context) error {
 	return atomicfile.Write(j.Output, func(w io.Writer) error { return j.picture()(chart, w) })
 }
 
-// read returns the groups in the order of their first rows.
-func (j Job) read(ctx context.Context) (*table.Data, []group, error) {
+// Columns smooths rows that are in memory, and returns the columns that a table would gain.
+func (j Job) Columns(ctx context.Context, data *table.Data) ([]estimator.NamedColumn, error) {
+	if err := j.check(); err != nil {
+		return nil, err
+	}
+	groups, all, err := j.curves(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	return added(data, groups, all), nil
+}
+
+// curves returns the groups, and a series for each.
+func (j Job) curves(ctx context.Context, data *table.Data) ([]group, []Series, error) {
+	groups, err := j.groups(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	if j.picture() != nil && len(groups) > MostSeries {
+		return nil, nil, fmt.Errorf("%s: %q has %d groups, and a picture tells %d apart: write a table, or draw fewer", data.Name, j.By, len(groups), MostSeries)
+	}
+	var all []Series
+	for i, g := range groups {
+		s, err := j.smooth(ctx, data, g, i < mostDescribed)
+		if err != nil {
+			return nil, nil, err
+		}
+		all = append(all, s)
+		j.Advance("smoothing", i+1, len(groups))
+	}
+	if !slices.ContainsFunc(all, func(s Series) bool { return s.Band.Y != nil }) {
+		return nil, nil, fmt.Errorf("%s: %w", data.Name, ErrTooFewRows)
+	}
+	return groups, all, nil
+}
+
+func (j Job) read(ctx context.Context) (*table.Data, error) {
 	wants := []table.Want{{Name: j.X, Number: true}, {Name: j.Y, Number: true}}
 	if j.By != "" {
 		wants = append(wants, table.Want{Name: j.By, Label: true})
 	}
 	data, err := table.Read(ctx, j.Path, wants, j.Reading)
-	if err == nil {
-		err = data.CheckCodes(j.Reading.Real)
-	}
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	return data, data.CheckCodes(j.Reading.Real)
+}
+
+// groups returns them in the order of their first rows.
+func (j Job) groups(data *table.Data) ([]group, error) {
 	for _, name := range []string{j.X, j.Y} {
 		if row := slices.IndexFunc(data.Columns[name].Numbers, func(v float64) bool { return math.Abs(v) > solver.MaxMagnitude }); row >= 0 {
-			return nil, nil, data.CellError(row, name, fmt.Errorf("the number is past the limit of %g", solver.MaxMagnitude))
+			return nil, data.CellError(row, name, fmt.Errorf("the number is past the limit of %g", solver.MaxMagnitude))
 		}
 	}
 	x, y, labels := data.Columns[j.X].Numbers, data.Columns[j.Y].Numbers, data.Columns[j.By].Labels
@@ -141,7 +168,7 @@ func (j Job) read(ctx context.Context) (*table.Data, []group, error) {
 	for i, code := range codes {
 		groups[code] = group{names[code], append(groups[code].rows, rows[i])}
 	}
-	return data, groups, nil
+	return groups, nil
 }
 
 // smooth gives a group with too few rows no curve. A table's curve is at the rows themselves.
@@ -186,8 +213,22 @@ func label(name string) string {
 	return string(runes)
 }
 
+// added puts the groups' curves at their rows of the data.
+func added(data *table.Data, groups []group, all []Series) (columns []estimator.NamedColumn) {
+	for c, name := range addedColumns {
+		values := array.NaNs(len(data.RowNumbers))
+		for g, s := range all {
+			for i, value := range [][]float64{s.Band.Y, s.Band.SE, s.Band.Lower, s.Band.Upper}[c] {
+				values[groups[g].rows[i]] = value
+			}
+		}
+		columns = append(columns, estimator.NamedColumn{Name: name, Column: kernels.Column{Numbers: values}})
+	}
+	return columns
+}
+
 // list writes every row of the data, in its order.
-func (j Job) list(data *table.Data, groups []group, all []Series) error {
+func (j Job) list(data *table.Data, curve []estimator.NamedColumn) error {
 	var layout table.Layout
 	var columns []kernels.Column
 	add := func(name string, kind table.Kind, column kernels.Column) {
@@ -204,14 +245,8 @@ func (j Job) list(data *table.Data, groups []group, all []Series) error {
 			add(name, table.Text, kernels.Column{Labels: spelled(data, name)})
 		}
 	}
-	for c, name := range addedColumns {
-		values := array.NaNs(len(data.RowNumbers))
-		for g, s := range all {
-			for i, value := range [][]float64{s.Band.Y, s.Band.SE, s.Band.Lower, s.Band.Upper}[c] {
-				values[groups[g].rows[i]] = value
-			}
-		}
-		add(name, table.Number, kernels.Column{Numbers: values})
+	for _, c := range curve {
+		add(c.Name, table.Number, c.Column)
 	}
 	w, err := table.Create(j.Output, layout)
 	if err != nil {

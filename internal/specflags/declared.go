@@ -14,7 +14,7 @@ import (
 // Declaration describes a flag to another language.
 type Declaration struct {
 	Name string `json:"name"`
-	// Type is bool, int, float, word, column, columns, floats or context.
+	// Type is bool, int, float, word, column, columns, ints, floats or context.
 	Type string `json:"type"`
 	Help string `json:"help"`
 }
@@ -36,7 +36,7 @@ func Declared() (all []Declaration) {
 var typeNames = map[reflect.Type]string{
 	reflect.TypeFor[bool](): "bool", reflect.TypeFor[int](): "int", reflect.TypeFor[uint64](): "int",
 	reflect.TypeFor[float64](): "float", reflect.TypeFor[string](): "column",
-	reflect.TypeFor[[]string](): "columns", reflect.TypeFor[[]float64](): "floats",
+	reflect.TypeFor[[]string](): "columns", reflect.TypeFor[[]int](): "ints", reflect.TypeFor[[]float64](): "floats",
 }
 
 // typeOf goes by the field that a setting fills.

@@ -10,6 +10,8 @@
  *
  *   do         takes                                      gives
  *   "fit"      columns, spec, settings, contexts, real    a model, and its description
+ *   "cv"       those, and level                           the scores that gclpr cv --json prints
+ *   "smooth"   columns, x, y, by, span, degree, level     columns
  *   "load"     path, or the file as buffer 0              a model, and its description
  *   "predict"  model, columns, with, level                columns
  *   "grid"     those, and x, y, max_distance              columns, with x running fastest

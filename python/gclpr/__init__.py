@@ -10,6 +10,7 @@ from ._contexts import Context
 from ._errors import DataError, Error, ForkError, InternalError, NotFittedError, Notice, SettingError
 from ._estimators import Classifier, Regressor, load
 from ._model import Report
+from ._smooth import smooth
 
 __version__ = version("gclpr")
 
@@ -26,4 +27,5 @@ __all__ = [
     "Report",
     "SettingError",
     "load",
+    "smooth",
 ]

@@ -15,7 +15,7 @@ from ._model import FilePath, Model, chosen
 from ._native import Array, Call
 from ._settings import DECLARED
 from ._sklearn import ClassifierMixin, DataConversionWarning, RegressorMixin
-from ._training import MISSING_KEY, OWN_KEY
+from ._training import MISSING_KEY, OWN_KEY, Task
 
 
 def targets_of(frame: Frame, y: Any) -> tuple[list[Values], bool]:
@@ -58,11 +58,9 @@ class Regressor(RegressorMixin, Model):
         tags.target_tags.multi_output = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fits X, an array or a data frame, to y: values, or the names of columns in X."""
-        frame = Frame(X)
+    def _task(self, frame: Frame, y: Any) -> Task:
         targets, flat = targets_of(frame, y)
-        return self._fit(frame, targets, sample_weight, {"flat": flat})
+        return Task(targets, {"flat": flat})
 
     def predict(self, X: Any) -> Array:
         """Returns an array shaped as y was, with NaN where there is no prediction."""
@@ -76,9 +74,7 @@ class Classifier(ClassifierMixin, Model):
     With more than two classes, each is fitted against the rest, and the probabilities are scaled to sum to 1.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fits X, an array or a data frame, to y: classes, or the name of a column in X."""
-        frame = Frame(X)
+    def _task(self, frame: Frame, y: Any) -> Task:
         (target, *others), flat = targets_of(frame, y)
         if others:
             raise DataError("y has several columns: give each row's class in one")
@@ -92,7 +88,7 @@ class Classifier(ClassifierMixin, Model):
             targets = [Values(frame.unused(f"{target.name}_{text(each)}"), labels == each) for each in classes]
         frame.columns.pop(target.name, None)
         own = {"classes": classes.tolist(), "dtype": classes.dtype.str}
-        return self._fit(frame, targets, sample_weight, own, family="binomial")
+        return Task(targets, own, {"family": "binomial"})
 
     def _hold(self, model: Fitted) -> Self:
         self.classes_: Array = np.array(model.own.get("classes", [0, 1]), model.own.get("dtype"))

@@ -3,7 +3,6 @@
 import csv
 import html
 import os
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -12,16 +11,15 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
-from ._columns import Values
 from ._contexts import listed
 from ._errors import DataError, NotFittedError, SettingError, in_python
 from ._fitted import Fitted
 from ._frames import Frame
 from ._grid import Grid
-from ._native import Array, Call, Json
+from ._native import Array, Call, Json, running
 from ._settings import DECLARED, Settings
 from ._sklearn import BaseEstimator
-from ._training import POINTS_KEY, Training
+from ._training import POINTS_KEY, Task, Training
 
 if TYPE_CHECKING:
     import pandas
@@ -70,23 +68,33 @@ class Model(Settings, BaseEstimator):
         return self._model
 
     def _request(self, do: str, **more: Any) -> Json:
-        watched = "ipykernel" in sys.modules or sys.stderr is not None and sys.stderr.isatty()
-        return more | {
-            "do": do,
-            "backend": self.backend,
-            "devices": [int(device) for device in listed(self.devices)],
-            "threads": int(self.threads or 0),
-            "progress": watched if self.progress is None else bool(self.progress),
-        }
+        return more | {"do": do} | running(self.backend, listed(self.devices), self.threads, self.progress)
 
-    def _fit(self, frame: Frame, targets: Sequence[Values], sample_weight: Any, own: Json, **defaults: str) -> Self:
+    def _task(self, frame: Frame, y: Any) -> Task:
+        raise NotImplementedError
+
+    def _train(self, request: Json, X: Any, y: Any, sample_weight: Any) -> Call:
+        frame = Frame(X)
+        task = self._task(frame, y)
         settings = {each.name: getattr(self, each.name) for each in fields(self)}
         with tempfile.TemporaryDirectory() as scratch:
             training = Training(frame, settings, Path(scratch))
-            training.flags = defaults | training.flags
-            training.own |= own | {"columns": frame.names, "named": frame.named}
-            request, packed = training.request(targets, sample_weight)
-            return self._hold(Fitted(Call(self._request("fit", columns=packed.columns, **request), packed.buffers)))
+            training.flags = task.flags | training.flags
+            training.own |= task.own | {"columns": frame.names, "named": frame.named}
+            described, packed = training.request(task.targets, sample_weight)
+            return Call(request | described | {"columns": packed.columns}, packed.buffers)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fits X, an array or a data frame, to y: values, or the names of columns in X."""
+        return self._hold(Fitted(self._train(self._request("fit"), X, y, sample_weight)))
+
+    def cross_validate(self, X: Any, y: Any, sample_weight: Any = None, *, level: float | None = None) -> Json:
+        """Returns the scores of gclpr cv, on the folds that folds, fold_column, blocks or rolling make.
+
+        It leaves the estimator as it was.
+        """
+        scores: Json = self._train(self._request("cv", level=share(level)), X, y, sample_weight).result
+        return scores
 
     def _hold(self, model: Fitted) -> Self:
         self._model = model
@@ -128,9 +136,7 @@ class Model(Settings, BaseEstimator):
         outputs = listed(with_)
         if level is not None and "interval" not in outputs:
             raise SettingError('level applies to intervals: add with_=["interval"]')
-        if level is not None and not 0 < level < 1:
-            raise SettingError(f"level is {level}: give a share between 0 and 1, such as 0.95")
-        return self._request(do, level=float(level or 0)) | {"with": outputs}
+        return self._request(do, level=share(level)) | {"with": outputs}
 
     def predict_frame(self, X: Any, with_: str | Sequence[str] = (), level: float | None = None) -> "pandas.DataFrame":
         """Returns prediction, status and the outputs in with_, such as "interval", on X's index.
@@ -138,12 +144,12 @@ class Model(Settings, BaseEstimator):
         Intervals cover the share level of observations, 0.9 unless given.
         """
         frame = Frame(X)
-        return data_frame(self._ask(frame, self._outputs("predict", with_, level)), frame.index)
+        return self._ask(frame, self._outputs("predict", with_, level)).data_frame(frame.index)
 
     def explain(self, X: Any) -> "pandas.DataFrame":
         """Lists what made each prediction. Each row has its query's entry in X's index."""
         frame = Frame(X)
-        table = data_frame(self._ask(frame, self._request("explain")), None)
+        table = self._ask(frame, self._request("explain")).data_frame(None)
         table["query"] = table["query"].astype(int)
         positions = table["query"].to_numpy() - 1
         table.index = positions if frame.index is None else frame.index[positions]
@@ -196,6 +202,7 @@ class Model(Settings, BaseEstimator):
 def chosen(model: Fitted) -> Json:
     """Returns the settings that were given or tuned, as parameters."""
     readers: dict[str, Any] = {"bool": lambda _: True, "int": int, "float": read_float}
+    readers["ints"] = lambda words: [int(word) for word in words.split(",")]
     readers["floats"] = lambda words: [read_float(word) for word in words.split(",")]
     readers["columns"] = lambda words: next(csv.reader([words]))
     flags = model.description["settings"]
@@ -206,13 +213,8 @@ def read_float(word: str) -> float:
     return float("inf" if word == "off" else word)
 
 
-def data_frame(call: Call, index: Any) -> "pandas.DataFrame":
-    import pandas
-
-    columns: Json = {}
-    for column in call.result["columns"]:
-        values = call.read(column)
-        columns[column["name"]] = (
-            pandas.Categorical.from_codes(values, column["levels"]) if "levels" in column else values
-        )
-    return pandas.DataFrame(columns, index=index, copy=False)
+def share(level: float | None) -> float:
+    """Returns a level as a request takes it."""
+    if level is not None and not 0 < level < 1:
+        raise SettingError(f"level is {level}: give a share between 0 and 1, such as 0.95")
+    return float(level or 0)

@@ -8,12 +8,15 @@ import weakref
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import ForkError, InternalError, exception, in_python, warn
+
+if TYPE_CHECKING:
+    import pandas
 
 Array: TypeAlias = NDArray[Any]
 Json: TypeAlias = dict[str, Any]
@@ -41,6 +44,17 @@ def library() -> ctypes.CDLL:
     c.gclpr_free.argtypes = (ctypes.c_uint64,)
     c.gclpr_free.restype = None
     return c
+
+
+def running(backend: str, devices: Sequence[int], threads: int | None, progress: bool | None) -> Json:
+    """Returns the part of a request that says where it runs. Progress shows by default in a terminal or a notebook."""
+    watched = "ipykernel" in sys.modules or sys.stderr is not None and sys.stderr.isatty()
+    return {
+        "backend": backend,
+        "devices": [int(device) for device in devices],
+        "threads": int(threads or 0),
+        "progress": watched if progress is None else bool(progress),
+    }
 
 
 def free(number: int, buffers: list[Array]) -> None:
@@ -94,3 +108,15 @@ class Call:
         if library().gclpr_read(self.number, column["buffer"], values.ctypes.data, values.nbytes) != 0:
             raise InternalError(f"the result has no column {column['name']!r}")
         return values
+
+    def data_frame(self, index: Any) -> "pandas.DataFrame":
+        """Returns all of the result's columns."""
+        import pandas
+
+        columns: Json = {}
+        for column in self.result["columns"]:
+            values = self.read(column)
+            columns[column["name"]] = (
+                pandas.Categorical.from_codes(values, column["levels"]) if "levels" in column else values
+            )
+        return pandas.DataFrame(columns, index=index, copy=False)

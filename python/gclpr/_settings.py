@@ -49,7 +49,7 @@ class Settings:
     leave_one_out: bool = False
     estimator: str | None = None
     multiscale: bool = False
-    term_neighbors: str | None = None
+    term_neighbors: Sequence[int] | None = None
     gate: Column | Sequence[Column] | None = None
     regime_count: int | None = None
     dimensions: int | None = None
@@ -97,7 +97,7 @@ DECLARED: dict[str, tuple[str, str, str]] = {
     "leave_one_out": ("leave-one-out", "bool", "hold out single rows only, and no blocks"),
     "estimator": ("estimator", "word", "fit by NAME: blend (default), kriging, local, gwr, regimes"),
     "multiscale": ("multiscale", "bool", "gwr estimator: give each coefficient its own window"),
-    "term_neighbors": ("term-neighbors", "word", "multiscale gwr: a LIST of the windows' sizes, the intercept's first"),
+    "term_neighbors": ("term-neighbors", "ints", "multiscale gwr: a LIST of the windows' sizes, the intercept's first"),
     "gate": ("gate", "columns", "regimes estimator: learn the regimes from the columns in LIST (default: the features)"),
     "regime_count": ("regime-count", "int", "regimes estimator: mix N regimes"),
     "dimensions": ("dimensions", "int", "regimes estimator: find the regimes in N principal components"),

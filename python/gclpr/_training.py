@@ -5,6 +5,7 @@ import io
 import json
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,15 @@ def joined(items: Sequence[str]) -> str:
     line = io.StringIO()
     csv.writer(line, lineterminator="").writerow(items)
     return line.getvalue()
+
+
+@dataclass
+class Task:
+    """What an estimator makes of y: the targets, what it must remember, and flags that its settings may override."""
+
+    targets: Sequence[Values]
+    own: Json
+    flags: dict[str, str] = field(default_factory=dict)
 
 
 class Training:

@@ -30,7 +30,7 @@ class Settings:
 var annotations = map[string]string{
 	"bool": "bool = False", "int": "int | None = None", "float": "float | None = None", "word": "str | None = None",
 	"column": "Column | None = None", "columns": "Column | Sequence[Column] | None = None",
-	"floats": "float | Sequence[float] | None = None", "context": "Contexts | None = None",
+	"ints": "Sequence[int] | None = None", "floats": "float | Sequence[float] | None = None", "context": "Contexts | None = None",
 }
 
 func main() {
