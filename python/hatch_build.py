@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -24,8 +25,9 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]
             raise RuntimeError("building gclpr needs Go and a C compiler: install them, or install a wheel")
         self.scratch = tempfile.TemporaryDirectory()
         library, command = Path(self.scratch.name, LIBRARY), Path(self.scratch.name, COMMAND)
-        self.build("-buildmode=c-shared", "-ldflags=-s -w", "-o", str(library), "./python/capi")
-        self.build(f"-ldflags=-s -w -X=main.commit={self.commit()}", "-o", str(command), "./cmd/gclpr")
+        linking = f"-ldflags=-s -w {self.without_rpath()}"
+        self.build("-buildmode=c-shared", linking, "-o", str(library), "./python/capi")
+        self.build(f"{linking} -X=main.commit={self.commit()}", "-o", str(command), "./cmd/gclpr")
         build_data["force_include"][str(library)] = f"gclpr/{LIBRARY}"
         build_data["force_include"]["python/capi/gclpr.h"] = "gclpr/gclpr.h"
         build_data["shared_scripts"][str(command)] = COMMAND
@@ -38,6 +40,18 @@ class NativeHook(BuildHookInterface):  # type: ignore[misc]
     def build(self, *arguments: str) -> None:
         environment = os.environ | {"CGO_ENABLED": "1", "MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
         subprocess.run(["go", "build", "-trimpath", *arguments], cwd=self.root, env=environment, check=True)
+
+    def without_rpath(self) -> str:
+        """Returns a flag for GCC's built-in specs. With conda's, a binary looks for libraries in the builder's home."""
+        if sys.platform != "linux":
+            return ""
+        compiler = shlex.split(subprocess.check_output(["go", "env", "CC"], text=True))
+        dumped = subprocess.run([*compiler, "-dumpspecs"], capture_output=True, check=False)
+        if dumped.returncode != 0:  # it is not GCC
+            return ""
+        specs = Path(self.scratch.name, "specs")
+        specs.write_bytes(dumped.stdout)
+        return f"""-extldflags '"-specs={specs}"'"""
 
     def commit(self) -> str:
         """Asks git, since Go records none in a linked work tree."""

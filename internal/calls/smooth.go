@@ -39,7 +39,7 @@ func (r *request) smooth(ctx context.Context) (outcome, error) {
 			return outcome{}, err
 		}
 	}
-	columns, err := job.Columns(ctx, &table.Data{Name: "the data", Columns: data, RowNumbers: array.Sequence(0, rows)})
+	columns, err := job.Columns(ctx, &table.Data{Name: "the data", Columns: data, RowNumbers: array.Sequence(1, rows+1)})
 	var results results
 	results.addNamed(columns)
 	return results.outcome(), err

@@ -75,6 +75,10 @@ class Classifier(ClassifierMixin, Model):
     """
 
     def _task(self, frame: Frame, y: Any) -> Task:
+        if self.family not in (None, "binomial") or self.exposure is not None:
+            raise SettingError(
+                "a Classifier is binomial, with one trial a row: for family or exposure, fit a Regressor"
+            )
         (target, *others), flat = targets_of(frame, y)
         if others:
             raise DataError("y has several columns: give each row's class in one")
@@ -114,7 +118,8 @@ def classes_of(target: Values) -> Array:
     labels = np.asarray(target.values)
     if (target.coded[0] < 0).any():
         raise DataError("y has missing values or NaN: leave out the rows that have no class")
-    if target.kind in ("date", "time") or target.kind == "number" and not (target.numbers() % 1 == 0).all():
+    fractional = target.kind == "number" and not all(float(label).is_integer() for label in target.coded[1])
+    if fractional or target.kind in ("date", "time"):
         raise DataError("Unknown label type: y is continuous, so fit a Regressor")
     classes = np.unique(labels)
     if len(classes) < 2:

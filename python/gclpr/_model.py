@@ -82,7 +82,12 @@ class Model(Settings, BaseEstimator):
             training.flags = task.flags | training.flags
             training.own |= task.own | {"columns": frame.names, "named": frame.named}
             described, packed = training.request(task.targets, sample_weight)
-            return Call(request | described | {"columns": packed.columns}, packed.buffers)
+            try:
+                return Call(request | described | {"columns": packed.columns}, packed.buffers)
+            except SettingError as error:
+                if training.inferred:
+                    error.add_note(f"With no features given, these became inputs: {', '.join(training.inferred)}.")
+                raise
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fits X, an array or a data frame, to y: values, or the names of columns in X."""

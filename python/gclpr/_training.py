@@ -54,6 +54,8 @@ class Training:
         self.named: list[str] = []
         # These are not free to become features.
         self.taken = {name for _, columns in self.declared for name in columns}
+        # The columns that became inputs though no setting names them.
+        self.inferred: list[str] = []
         self.metadata: dict[str, str] = {}
         self.own: Json = {}
         self.missing = [text(word) for word in listed(settings["missing"])]
@@ -147,7 +149,9 @@ class Training:
             values = self.frame[name]
             if len(values) > 0 and values.empty():
                 warn(f"column {name!r} has no values, and is left out")
-            elif values.kind == "label":
+                continue
+            self.inferred.append(f"{name} ({'category' if values.kind == 'label' else 'feature'})")
+            if values.kind == "label":
                 if values.mistyped():
                     warn(f"column {name!r} is text, so it is a category: convert it if it holds numbers or dates")
                 self.contexts.append({"kind": "category", "columns": [name]})

@@ -100,6 +100,13 @@ def test_the_wheel_is_typed_and_starts_on_an_old_glibc() -> None:
         assert "manylinux_2_28_" in (distribution("gclpr").read_text("WHEEL") or "")
 
 
+def test_the_binaries_look_for_no_library_in_the_builders_folders() -> None:
+    if sys.platform != "linux" or not shutil.which("readelf"):
+        pytest.skip("this needs readelf on Linux")
+    for binary in (LIBRARY, COMMAND):
+        assert not re.search("RPATH|RUNPATH", run("readelf", "--dynamic", binary))
+
+
 def test_pip_installs_from_a_git_url(tmp_path: Path) -> None:
     if not (CHECKOUT / ".git").exists():
         pytest.skip("the checkout is not a git repository")

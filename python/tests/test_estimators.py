@@ -80,11 +80,12 @@ def test_a_fit_is_the_commands(case: str, tmp_path: Path) -> None:
 def test_cross_validation_is_the_commands(tmp_path: Path) -> None:
     frame = saved(tmp_path)
     settings: dict[str, Any] = {"features": "area", "geo": ("lon", "lat"), "blocks": 3, "neighbors": 20, "impute": True}
-    words = ["cv", "sales.csv", "--target", "price", *flags(settings), "--level", "0.8", "--json"]
-    estimator = gclpr.Regressor(**settings)
-    assert estimator.cross_validate(frame, "price", level=0.8) == json.loads(run(COMMAND, *words, folder=tmp_path))
-    assert not hasattr(estimator, "spec_")
-    assert gclpr.Classifier(no_tune=True).cross_validate(frame[["area"]], frame.sold == 1)["auc"] > 0.6
+    for target, estimator in (("price", gclpr.Regressor(**settings)), ("sold", gclpr.Classifier(**settings))):
+        want = run(
+            COMMAND, "cv", "sales.csv", "--target", target, *flags(settings), "--level=0.8", "--json", folder=tmp_path
+        )
+        assert estimator.cross_validate(frame, target, level=0.8) == json.loads(want)
+        assert not hasattr(estimator, "spec_")
 
 
 def test_a_smooth_is_the_commands(tmp_path: Path) -> None:
