@@ -14,9 +14,15 @@ test:
 	$(GO) test ./...
 	$(GO) test -tags noasm ./cpu/... ./regimes/...
 
-# The library and the engine under the race detector, without the slow tests on public data.
+# The race detector slows arithmetic tenfold. So it gets the packages that start goroutines, less their
+# slowest tests, and of the numerical ones, the tests that share an engine or fit each estimator once.
+RACE_PACKAGES := $(addprefix ./internal/,parallel dispatch journal table tilestore)
+RACE_SLOW := AutoGains|AutoLoses|CopiedShards|ErrorsNameCause
+RACE_SHARED := MayBeShared|DependOnThreads|Cancel|OnlyTheSeed|TestBackend/./reuse
+RACE_FITS := EnsemblesWorkWithEveryCall|MultiscaleEqualsMgwr|AFamilysModelIsSaved|ImputingUsesEveryRow|AGraphIsAFactor
 race:
-	GCLPR_DATA= $(GO) test -race $$($(GO) list -deps . | grep "^$$($(GO) list -m)")
+	GCLPR_SEEDS=20 $(GO) test -race -skip '$(RACE_SLOW)' $(RACE_PACKAGES)
+	$(GO) test -race -run '$(RACE_SHARED)|$(RACE_FITS)' . ./cpu ./regimes
 
 lint: $(LINT_BIN)/golangci-lint
 	$(GO) vet ./...
