@@ -125,6 +125,27 @@ func TestRoughAmountsKeepTheirTotalBetweenTheRows(t *testing.T) {
 	}
 }
 
+// One draw's total varies by 2%, so several are averaged.
+func TestRoughProportionsKeepTheirTotalBetweenTheRows(t *testing.T) {
+	const draws = 4
+	var ratio float64
+	for seed := range uint64(draws) {
+		data, random := surface(1600, seed), seeded(seed+100)
+		shares := generate(800, func(int) float64 { return 1 / (1 + math.Exp(3+random.NormFloat64())) }).Numbers
+		data["rare"] = generate(1600, func(i int) float64 { return shares[i/2] })
+		data["common"] = generate(1600, func(i int) float64 { return 1 - shares[i/2] })
+		train, test := pickRows(data, func(i int) bool { return i%2 == 0 }), pickRows(data, func(i int) bool { return i%2 == 1 })
+		got := mustPredict(t, mustFit(t, train, gclpr.Spec{
+			Targets: names("rare,common"), Features: names("x,y"), Family: gclpr.Binomial, Estimator: gclpr.Kriging,
+			NoTune: true, Neighbors: 12, Scales: []float64{0.02}, Nugget: new(0.1), Correlation: gclpr.Matern12,
+		}), test)
+		rare := floats.Sum(got.Column("prediction_rare"))
+		assert.InEpsilon(t, rare, 800-floats.Sum(got.Column("prediction_common")), 1e-6)
+		ratio += rare / floats.Sum(shares) / draws
+	}
+	assert.InDelta(t, 1, ratio, 0.05)
+}
+
 // Dry rows have little weight, so a window that reaches the wet ones is too wet.
 func TestAmountsBesideADryRegionKeepTheirTotal(t *testing.T) {
 	data, random := surface(300, 1), seeded(2)

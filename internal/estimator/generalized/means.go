@@ -67,7 +67,7 @@ func (l *linked) outputs(inner *calibrate.Fit) []estimator.Output { return inner
 
 // needs asks for the estimator's own variances, since the errors of a working response are far from normal.
 func (l *linked) needs(inner *calibrate.Fit, o estimator.PredictOptions) (needed []estimator.Output) {
-	if l.uplift.Size > 0 {
+	if l.uplift.Size != 0 {
 		needed = append(needed, estimator.Gap)
 	}
 	for _, output := range o.With {

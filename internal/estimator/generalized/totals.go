@@ -8,12 +8,15 @@ import (
 	"github.com/gclpr/gclpr/internal/estimator"
 )
 
-// leastUplift is worth a search for the gap at each query.
-const leastUplift = 0.005
+const (
+	// leastUplift is worth a search for the gap at each query.
+	leastUplift    = 0.005
+	mostShiftSteps = 30
+)
 
-// uplift is added to the logarithm of a kriged rate. Kriging gives the likeliest
-// logarithm, whose exponential keeps the total at the rows, but between them is
-// below the mean rate. It grows from 0 at a row to its Size at a Gap.
+// uplift is added to a kriged link. Kriging gives the likeliest link, whose
+// rate keeps the total at the rows, but between them makes what is rare too rare.
+// It grows from 0 at a row to its Size at a Gap.
 type uplift struct {
 	Size float64 `json:"size"`
 	Gap  float64 `json:"gap"`
@@ -26,27 +29,33 @@ func (u uplift) at(gap float64) float64 {
 	return u.Size
 }
 
-// shortfall is ln(observed total / total at these links), for a link at each known row. Adding it to
-// them all gives the least Poisson deviance of any constant. It is 0 for the binomial family.
-func (l *linked) shortfall(links []float64) float64 {
-	var observed, predicted float64
-	for i, row := range l.known {
-		if rate, _, _ := l.undo(links[i]); !math.IsNaN(rate) {
-			observed += l.size(row) * l.rate(row)
-			predicted += l.size(row) * rate
+// shortfall is the constant that, added to a link at each known row, makes their total the observed
+// one, and so their deviance least. Each step is link(observed rate) − link(predicted rate): the
+// whole way for a logarithm, and for a logit never too far.
+func (l *linked) shortfall(links []float64) (shift float64) {
+	for range mostShiftSteps {
+		var observed, predicted, total float64
+		for i, row := range l.known {
+			if rate, _, _ := l.undo(links[i] + shift); !math.IsNaN(rate) {
+				observed += l.size(row) * l.rate(row)
+				predicted += l.size(row) * rate
+				total += l.size(row)
+			}
 		}
+		step := l.link.Of(observed/total) - l.link.Of(predicted/total)
+		if !config.Finite(step) || math.Abs(step) < settled/1000 {
+			break
+		}
+		shift += step
 	}
-	if l.spec.Family != config.Poisson || observed == 0 {
-		return 0
-	}
-	return math.Log(observed / predicted)
+	return shift
 }
 
 // newUplift restores the total of the rows as predicted from the other folds.
 func (l *linked) newUplift(trial estimator.Trial, unseen []float64) uplift {
 	u := uplift{Size: l.shortfall(array.Gather(unseen, l.known)) - l.shift, Gap: trial.NearGap()}
 	kriged := l.method.Name == config.Kriging || l.method.Name == config.Blend
-	if !kriged || u.Size < leastUplift || !(u.Gap > 0) {
+	if !kriged || math.Abs(u.Size) < leastUplift || !(u.Gap > 0) {
 		return uplift{}
 	}
 	return u
