@@ -14,7 +14,7 @@ import (
 //go:generate go run -C asmgen . avx512
 //go:generate go run -C asmgen ./neon
 
-// Backend is the tuned engine. docs/cpu.md describes how it works.
+// Backend is the tuned engine. The package comment describes how it works.
 type Backend struct {
 	// Threads limits the goroutines that compute; 0 stands for every core.
 	Threads int

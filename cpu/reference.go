@@ -1,5 +1,3 @@
-// Package cpu holds two back ends that need no cgo: the plain reference, and
-// the tuned engine.
 package cpu
 
 import (

@@ -4,7 +4,24 @@
 // A model of random Fourier features learns which frequencies explain the
 // target. A Gaussian mixture on the principal components of its terms is the
 // gate, which gives every row a responsibility for each regime. Each regime then
-// gets an additive model of penalised splines.
+// gets an additive model of penalised splines. The defaults are cheaper than the
+// paper's, and time is linear in the rows:
+//
+//  1. Clip each gate column to its 0.5% and 99.5% quantiles, and standardise it.
+//  2. Fit the target by ridge regression on the cosines and sines of 256 random
+//     frequencies.
+//  3. Draw the frequencies again in proportion to their amplitudes, perturb them,
+//     and refit. There are 29 such rounds, each on a fresh sample of 4,000 rows.
+//     They only rank frequencies, so their cosines and sines are rounded to
+//     multiples of 1/4095 and multiplied as integers. A last fit to every row is
+//     in float64. On a few hundred rows its ridge needs tuning.
+//  4. Each frequency's term in that fit is a feature. Keep the leading principal
+//     components, whitened.
+//  5. Fit a Gaussian mixture with diagonal covariances to them, on at most 20,000
+//     rows: the best of three starts. Its posteriors are the responsibilities.
+//  6. For each regime, fit penalised cubic B-splines of every feature, with knots
+//     at quantiles and the responsibilities as weights.
+//  7. Predict the responsibility-weighted mean of the regimes' models.
 //
 // Inputs are columns of finite numbers. A fit depends on the data and the seed,
 // and never on the number of threads.

@@ -1,7 +1,16 @@
 // Command neon translates the engine's AVX2 assembly into NEON, so that each
-// loop is described once. Run it by `go generate ./cpu`; docs/arm.md explains it.
+// loop is described once. Run it by `go generate ./cpu`.
 //
-// A routine that cannot be translated becomes a jump to its plain twin.
+// A 256-bit register becomes two NEON registers, or one where its halves are equal.
+// Instructions that Go's assembler may lack are written as words, each with its
+// mnemonic. A routine with an instruction that has no translation, or that leaves
+// no register free, becomes a jump to its plain twin, and the command says so.
+//
+// Three differences are not detected, so a loop must keep to these:
+//
+//   - The first operand of VMIN and VMAX is never NaN.
+//   - The lane numbers of VPERMPS are from 0 to 7.
+//   - The operand of BSFQ is not 0.
 package main
 
 import (

@@ -1,5 +1,10 @@
 // Package learned gives an estimator contexts that are learned from the target.
 // It wraps the estimator, which sees them as any other coordinates.
+//
+// A gate is fitted with the case weights, and leaving a row out of its window does
+// not hide the row from it. So a second gate is learned without a third of the rows
+// (about 4,000 at most, in whole groups), and only those rows tune the scale and
+// give the summary, the curves and the calibration.
 package learned
 
 import (

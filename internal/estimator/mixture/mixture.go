@@ -1,5 +1,19 @@
 // Package mixture is the regimes estimator. It tunes, guards and scores the
 // models of package regimes.
+//
+// The gate has seen every training target, so tuning, the summary and the
+// intervals use models that were fitted without a fold. The folds are the
+// spec's, or else five random ones.
+//
+//   - Where rows cluster, half the clusters go into their folds whole, so that
+//     some rows are held out at a map's gaps.
+//   - Each fold costs a fit, so folds are taken only until 2,000 rows are held
+//     out, and ten at most. Each is fitted to at most 100,000 rows and scored on
+//     at most 20,000.
+//   - The final model draws a gate of its own. If its squared error on the
+//     held-out rows, which it has seen, is over 1.1 times that of the folds'
+//     models, the gate is drawn again, up to four times, and the best is kept. If
+//     that one falls short too, the summary and the intervals use its errors.
 package mixture
 
 import (
