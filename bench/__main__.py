@@ -16,24 +16,26 @@ from .harness import OUT, ROOT, Failure, Record, Settings, Unavailable, store, s
 
 FULL_SIZE = OUT / "results"
 PLOT = "speed.png"
+README = ROOT / "README.md"
 
 
 @dataclass(frozen=True)
 class Suite:
-    """Benchmarks by name, and the tables on a page of the manual that show them."""
+    """Benchmarks by name, the tables on a page of the manual that show them, and any lines for the README."""
 
     benchmarks: Mapping[str, Callable[[Settings], Record]]
     tables: Callable[[list[Record]], dict[str, str]]
     page: str
+    headlines: Callable[[list[Record]], str] | None = None
 
 
 SUITES = {
-    "speed": Suite(speed.BENCHMARKS, tables.speed, "speed.md"),
-    "kriging": Suite(kriging.BENCHMARKS, tables.kriging, "speed.md"),
-    "defaults": Suite(defaults.BENCHMARKS, tables.defaults, "speed.md"),
+    "speed": Suite(speed.BENCHMARKS, tables.speed, "speed.md", tables.headlines),
+    "kriging": Suite(kriging.BENCHMARKS, tables.kriging, "speed.md", tables.headlines),
+    "defaults": Suite(defaults.BENCHMARKS, tables.defaults, "speed.md", tables.headlines),
     "gwr": Suite(gwr.BENCHMARKS, gwr.table, "gwr.md"),
     "extras": Suite(extras.BENCHMARKS, tables.extras, "speed.md"),
-    "trials": Suite(trials.BENCHMARKS, trials.tables, "accuracy.md"),
+    "trials": Suite(trials.BENCHMARKS, trials.tables, "accuracy.md", trials.verdict),
     "accuracy": Suite(accuracy.BENCHMARKS, tables.accuracy, "accuracy.md"),
 }
 
@@ -81,7 +83,7 @@ def between_markers(page: str, marker: str, content: str) -> str:
 
 
 def publish(name: str) -> bool:
-    """Rewrites a suite's tables in the manual from its full-size results, if it has any."""
+    """Rewrites a suite's tables in the manual from its full-size results. A table with none is left as it is."""
     suite = SUITES[name]
     records = stored(FULL_SIZE / name, list(suite.benchmarks))
     if not records:
@@ -89,15 +91,21 @@ def publish(name: str) -> bool:
         return False
     missing = ", ".join(f"`{each}`" for each in suite.benchmarks if each not in {r["name"] for r in records})
     gaps = f" Not measured: {missing}." if missing else ""
-    footer = f"\nMeasured on {'; '.join(sorted({r['machine'] for r in records}))}.{gaps}\n"
+    written = suite.tables(records)
+    # Where a table is left as it is, the page still has figures for what was not measured.
+    noted = gaps if all(written.values()) else ""
+    footer = f"\nMeasured on {'; '.join(sorted({r['machine'] for r in records}))}.{noted}\n"
     page = ROOT / "docs" / suite.page
     if name == "speed":
         shutil.copy(FULL_SIZE / PLOT, page.parent)
         footer += f"\n![The table as bars]({PLOT})\n"
     text = page.read_text()
-    for marker, table in suite.tables(records).items():
-        text = between_markers(text, marker, table + footer)
+    for marker, table in written.items():
+        if table:
+            text = between_markers(text, marker, table + footer)
     page.write_text(text)
+    if suite.headlines:
+        README.write_text(between_markers(README.read_text(), name, suite.headlines(records)))
     print(f"{name}: published in {page.relative_to(ROOT)}.{gaps}", file=sys.stderr)
     return True
 

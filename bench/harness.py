@@ -95,7 +95,7 @@ def go_benchmark(name: str, repeats: int) -> list[dict[str, float]]:
 def data_file(name: str) -> Path:
     folder = os.environ.get("GCLPR_DATA")
     if not folder or not (Path(folder) / name).exists():
-        raise Unavailable(f"set GCLPR_DATA to a folder that holds {name}; see docs/accuracy.md")
+        raise Unavailable(f"set GCLPR_DATA to a folder that holds {name}; see bench/README.md")
     return Path(folder).resolve() / name
 
 

@@ -1,5 +1,6 @@
 """Turns stored results into Markdown."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,6 +10,21 @@ from .speed import MB
 
 # 90% intervals should cover these shares of all rows, and of each third.
 COVERAGE_LIMITS = [(0.885, 0.915)] + 3 * [(0.83, 0.96)]
+COMPARISON = "Workload|gclpr|Memory|Against|Ratio|Target"
+# The columns of each table of errors.
+MODEL_GROUPS = [
+    ["default", "local", "local, regimes context"],
+    ["LPR", "LPR, k retuned", "GC-LPR", "GRC-LPR"],
+    ["global GAM", "Fourier model", "mixture", "mixture, raw gate"],
+]
+# The benchmarks that the README quotes, and its words for each.
+HEADLINES = {
+    "default-smooth": "A smooth, noisy field with the defaults, `fit` included",
+    "default-rough": "Rough terrain with the defaults, `fit` included",
+    "kriging-numba": "Kriging from 48 neighbours",
+    "kriging-gstat": "The same with an exponential correlation",
+    "grid": "A local quadratic from 64 neighbours",
+}
 
 
 def markdown(header: str, rows: Iterable[Iterable[object]]) -> str:
@@ -43,25 +59,38 @@ def is_met(r: Record) -> bool:
     return bool(fast and accurate and (not r["most_bytes"] or r["peak_bytes"] < r["most_bytes"]))
 
 
+def judged(limits: Iterable[str], met: bool) -> str:
+    return f"{', '.join(limits)}: {verdict(met)}"
+
+
+def limits(r: Record) -> list[str]:
+    ratio = f"≥{r['least_ratio']:,}×" if "least_ratio" in r else f"≤{r['most_ratio']}×"
+    memory = [f"<{megabytes(r['most_bytes'])}"] if r["most_bytes"] else []
+    error = [f"error ≤{r['most_error']}"] if "most_error" in r else []
+    return [ratio, *memory, *error]
+
+
+def ratio_cell(r: Record) -> str:
+    return f"**{figure(r['ratio'])}×** as fast" if "least_ratio" in r else f"{figure(r['ratio'])}× the time"
+
+
 def speed_row(r: Record) -> list[str]:
-    against_peer = "least_ratio" in r
-    sample = f", from {r['other_queries']:,} queries" if r["other_queries"] < r["queries"] else ""
-    target = f"≥ {r['least_ratio']:,}×" if against_peer else f"≤ {r['most_ratio']}×"
+    sampled = "†" if r["other_queries"] < r["queries"] else ""
     return [
         r["title"],
         seconds(r["seconds"]) + (f" (fit {seconds(r['fit_seconds'])})" if r["whole_command"] else ""),
         megabytes(r["peak_bytes"]),
-        r["other"],
-        seconds(r["other_seconds"]) + sample,
-        f"**{figure(r['ratio'])}×** as fast" if against_peer else f"{figure(r['ratio'])}× the time",
-        target + (f", < {megabytes(r['most_bytes'])}" if r["most_bytes"] else ""),
-        verdict(is_met(r)),
-        f"{r['difference']:.0e}",
+        f"{r['other']}: {seconds(r['other_seconds'])}{sampled}",
+        ratio_cell(r),
+        judged(limits(r), is_met(r)),
     ]
 
 
-def speed_table(records: Iterable[Record]) -> str:
-    return markdown("Workload|gclpr|Memory|Against|Its time|Ratio|Target|Result|Difference", map(speed_row, records))
+def speed_table(records: list[Record]) -> str:
+    if not records:
+        return ""
+    table = markdown(COMPARISON, map(speed_row, records))
+    return f"{table}\nThe largest difference in results was {max(r['difference'] for r in records):.0e}.\n"
 
 
 def speed(records: list[Record]) -> dict[str, str]:
@@ -76,7 +105,7 @@ def kriging_peak_row(r: Record) -> list[str]:
 def kriging(records: list[Record]) -> dict[str, str]:
     peaks = (kriging_peak_row(r) for r in records if "table" in r)
     parts = [
-        speed_table(r for r in records if "table" not in r),
+        speed_table([r for r in records if "table" not in r]),
         markdown("A cell, on one core|Whole engine|Its Cholesky alone|AVX2 FMA peak", peaks),
     ]
     return {"kriging": "\n".join(filter(None, parts))}
@@ -86,29 +115,21 @@ def defaults_row(r: Record) -> list[str]:
     def error(key: str) -> str:
         return f", error {figure(r[key], 2)}" if key in r else ""
 
-    limits = [f"≤ {r['most_ratio']}×"]
-    limits += [f"< {megabytes(r['most_bytes'])}"] if r["most_bytes"] else []
-    limits += [f"error ≤ {r['most_error']}"] if "most_error" in r else []
     fit = f" (fit {seconds(r['fit_seconds'])})" if "fit_seconds" in r else ""
     ours = [seconds(r["seconds"]) + fit + error("error"), megabytes(r["peak_bytes"])]
-    theirs = [r["other"], seconds(r["other_seconds"]) + error("other_error")]
-    return [r["title"], *ours, *theirs, f"{figure(r['ratio'])}× the time", ", ".join(limits), verdict(is_met(r))]
+    theirs = f"{r['other']}: {seconds(r['other_seconds'])}{error('other_error')}"
+    return [r["title"], *ours, theirs, ratio_cell(r), judged(limits(r), is_met(r))]
 
 
 def defaults(records: list[Record]) -> dict[str, str]:
     rows = (defaults_row(each) for r in records for each in r["comparisons"])
-    return {"defaults": markdown("Job|gclpr|Memory|Against|Its time|Ratio|Target|Result", rows)}
+    return {"defaults": markdown(COMPARISON, rows)}
 
 
 def tenfold_row(r: Record) -> list[str]:
-    sizes = [r["title"], f"{r['rows']:,}", f"{r['queries']:,}"]
-    return [
-        *sizes,
-        seconds(r["seconds"]),
-        megabytes(r["peak_bytes"]),
-        seconds(r["fit_seconds"]),
-        megabytes(r["fit_peak_bytes"]),
-    ]
+    predicting = f"{seconds(r['seconds'])}, {megabytes(r['peak_bytes'])}"
+    fitting = f"{seconds(r['fit_seconds'])}, {megabytes(r['fit_peak_bytes'])}"
+    return [r["title"], predicting, fitting]
 
 
 def paths_row(r: Record) -> list[str]:
@@ -135,20 +156,20 @@ def huge_rows(r: Record) -> list[list[str]]:
         for grid, cost in zip(r["grids"], costs, strict=True)
     ]
     met = costs[1] <= costs[0] and r["grids"][1]["peak_bytes"] < r["most_bytes"]
-    return [[*rows[0], "", ""], [*rows[1], f"no more a cell, < {megabytes(r['most_bytes'])}", verdict(met)]]
+    return [[*rows[0], ""], [*rows[1], judged(["no more a cell", f"<{megabytes(r['most_bytes'])}"], met)]]
 
 
 def fits_row(r: Record) -> list[str]:
     ratio = r["seconds"] / r["other_seconds"]
-    judged = [f"≤ {r['most_ratio']}×", verdict(ratio <= r["most_ratio"])] if r["most_ratio"] else ["", ""]
-    ours = [seconds(r["seconds"]), f"{figure(1e6 * r['seconds'] / r['rows'])} µs", megabytes(r["peak_bytes"])]
-    return [r["title"], f"{r['rows']:,}", *ours, seconds(r["other_seconds"]), f"{figure(ratio)}× the time", *judged]
+    target = judged([f"≤{r['most_ratio']}×"], ratio <= r["most_ratio"]) if r["most_ratio"] else ""
+    ours = [seconds(r["seconds"]), megabytes(r["peak_bytes"])]
+    return [r["title"], f"{r['rows']:,}", *ours, seconds(r["other_seconds"]), target]
 
 
 def python_row(r: Record) -> list[str]:
     ratio = r["seconds"] / r["go_seconds"]
     times = [seconds(r["seconds"]), seconds(r["go_seconds"]), f"{figure(ratio)}× the time"]
-    return [f"{r['rows']:,}", f"{r['queries']:,}", *times, f"≤ {r['most_ratio']}×", verdict(ratio <= r["most_ratio"])]
+    return [f"{r['rows']:,}", f"{r['queries']:,}", *times, judged([f"≤{r['most_ratio']}×"], ratio <= r["most_ratio"])]
 
 
 def extras(records: list[Record]) -> dict[str, str]:
@@ -156,22 +177,47 @@ def extras(records: list[Record]) -> dict[str, str]:
         return [r for r in records if r["table"] == table]
 
     return {
-        "tenfold": markdown("Workload|Rows|Queries|Time|Memory|Fit time|Fit memory", map(tenfold_row, of("tenfold"))),
-        "huge": markdown("Cells|Time|A cell|Memory|Target|Result", (row for r in of("huge") for row in huge_rows(r))),
+        "tenfold": markdown("Workload|Predicting|Fitting", map(tenfold_row, of("tenfold"))),
+        "huge": markdown("Cells|Time|A cell|Memory|Target", (row for r in of("huge") for row in huge_rows(r))),
         "paths": markdown("Workload|All cores|One core|Pure Go, all cores", map(paths_row, of("paths"))),
         "peak": markdown("A pair|Dense workload|FMA peak|Share", map(peak_row, of("peak"))),
-        "python": markdown("Rows|Queries|From NumPy|From Go|Ratio|Target|Result", map(python_row, of("python"))),
-        "fits": markdown("Fit|Rows|gclpr|A row|Memory|Boosted trees|Ratio|Target|Result", map(fits_row, of("fits"))),
+        "python": markdown("Rows|Queries|From NumPy|From Go|Ratio|Target", map(python_row, of("python"))),
+        "fits": markdown("Fit|Rows|gclpr|Memory|Boosted trees|Target", map(fits_row, of("fits"))),
     }
 
 
-def accuracy_row(r: Record) -> list[str]:
-    rivals = {"paper": r["paper"], "boosted trees": r["boosted"], "forest": r["forest"]}
-    better = [name for name, error in rivals.items() if error is not None and error < r["rmse"]]
+def error_cell(r: Record | None) -> str:
+    """The error is bold if neither kind of trees, nor the paper, has a lower one."""
+    if r is None:
+        return ""
+    rivals = [error for error in (r["paper"], r["boosted"], r["forest"]) if error is not None]
+    ours = f"**{figure(r['rmse'], 4)}**" if r["rmse"] <= min(rivals) else figure(r["rmse"], 4)
+    paper = f" (paper {figure(r['paper'], 4)})" if r["paper"] else ""
     gaps = f" ({r['unpredicted']} unpredicted)" if r["unpredicted"] else ""
-    limit = f"{r['limit']}, {verdict(r['rmse'] <= r['limit'] and not gaps)}" if r["limit"] else ""
-    ours = figure(r["rmse"], 4) if better else f"**{figure(r['rmse'], 4)}**"
-    return [r["data"], r["model"], ours + gaps, limit, *(figure(e, 4) for e in rivals.values()), ", ".join(better)]
+    return ours + paper + gaps
+
+
+def errors_table(records: list[Record], models: list[str]) -> str:
+    """Returns a row for each data set, and a column for each of the models."""
+    by_data: dict[str, dict[str, Record]] = {}
+    for r in records:
+        model = re.sub(r"^LPR, k \d+$", "LPR", r["model"])
+        if model in models:
+            by_data.setdefault(r["data"], {})[model] = r
+    rows = []
+    for data, results in by_data.items():
+        trees = [figure(next(iter(results.values()))[peer], 4) for peer in ("boosted", "forest")]
+        rows.append([data, *(error_cell(results.get(model)) for model in models), *trees])
+    return markdown("|".join(["Data", *models, "Boosted trees", "Forest"]), rows)
+
+
+def error_limits(records: list[Record]) -> str:
+    limited = [r for r in records if r["limit"]]
+    misses = [
+        f"{r['data']}, {r['model']} ({r['limit']})" for r in limited if r["rmse"] > r["limit"] or r["unpredicted"]
+    ]
+    missed = f" **Missed**: {'; '.join(misses)}." if misses else ""
+    return f"Of {len(limited)} errors that have a limit, {len(limited) - len(misses)} meet it.{missed}\n"
 
 
 def coverage_row(r: Record) -> list[str]:
@@ -181,7 +227,19 @@ def coverage_row(r: Record) -> list[str]:
 
 def accuracy(records: list[Record]) -> dict[str, str]:
     covered = (coverage_row(r) for r in records if r["coverage"])
+    parts = [*(errors_table(records, models) for models in MODEL_GROUPS), error_limits(records)]
     return {
-        "accuracy": markdown("Data|Model|gclpr|Limit|Paper|Boosted trees|Forest|Loses to", map(accuracy_row, records)),
+        "accuracy": "\n".join(filter(None, parts)),
         "coverage": markdown("Data|All rows|Lowest third|Middle third|Highest third|Result", covered),
     }
+
+
+def headlines(records: list[Record]) -> str:
+    """Returns the README's line for each benchmark that it quotes."""
+    lines = []
+    for record in records:
+        if job := HEADLINES.get(record["name"]):
+            r = record["comparisons"][0] if "comparisons" in record else record
+            speedup = figure(r["other_seconds"] / r["seconds"])
+            lines.append(f"- {job}: {seconds(r['seconds'])}, **{speedup}×** as fast as {r['other']}.\n")
+    return "".join(lines)

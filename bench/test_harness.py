@@ -6,10 +6,11 @@ import unittest
 import numpy as np
 
 from . import matern
+from .accuracy import BENCHMARKS as EXPERIMENTS
 from .baseline import z_order
 from .harness import Failure, Run, alternate, difference, execute
 from .speed import MB, runs_of
-from .tables import accuracy_row, is_met
+from .tables import accuracy, headlines, is_met
 from .trialpeers import PEERS
 from .trials import row as trial_row
 
@@ -52,10 +53,23 @@ class HarnessTest(unittest.TestCase):
         self.assertFalse(is_met(record | {"error": 0.0046, "most_error": 0.0045}))
         self.assertFalse(is_met({"ratio": 3.1, "most_ratio": 3, "most_bytes": None}))
 
-    def test_losses_are_named(self) -> None:
-        errors = {"rmse": 0.5, "limit": 0.6, "paper": None, "boosted": 0.4, "forest": 0.7}
-        row = accuracy_row({"data": "", "model": "", "unpredicted": 1, **errors})
-        self.assertEqual((row[3], row[-1]), ("0.6, **missed**", "boosted trees"))
+    def test_losses_and_missed_limits_show(self) -> None:
+        errors = {"rmse": 0.5, "limit": 0.6, "paper": None, "boosted": 0.4, "forest": 0.7, "coverage": None}
+        loss = {"data": "A", "model": "default", "unpredicted": 1, **errors}
+        win = loss | {"model": "local", "unpredicted": 0, "rmse": 0.3}
+        text = accuracy([loss, win])["accuracy"]
+        self.assertIn("| A | 0.5000 (1 unpredicted) | **0.3000** |  | 0.4000 | 0.7000 |", text)
+        self.assertIn("1 meet it. **Missed**: A, default (0.6).", text)
+
+    def test_every_experiment_has_a_cell(self) -> None:
+        errors = {"limit": None, "paper": None, "boosted": 2, "forest": 2, "coverage": None, "unpredicted": 0}
+        records = [{"data": e.data.title, "model": e.model, "rmse": 1, **errors} for e in EXPERIMENTS.values()]
+        self.assertEqual(accuracy(records)["accuracy"].count("**1.000**"), len(records))
+
+    def test_the_readme_quotes_a_comparison(self) -> None:
+        first = {"seconds": 2.0, "other": "a peer", "other_seconds": 9.0}
+        text = headlines([{"name": "default-rough", "comparisons": [first]}, {"name": "default-ties"}])
+        self.assertRegex(text, r"^- Rough [^\n]+: 2.00 s, \*\*4.50×\*\* as fast as a peer.\n$")
 
     def test_a_weak_rerun_does_not_flatter(self) -> None:
         none = {peer.title: None for peer in PEERS}

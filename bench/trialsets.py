@@ -16,7 +16,7 @@ EARTH_RADIUS_KM = 6371.0
 def folder() -> Path:
     given = os.environ.get("GCLPR_TRIALS")
     if not given or not (Path(given) / "sets.csv").exists():
-        raise Unavailable("set GCLPR_TRIALS to the folder that holds sets.csv; see docs/accuracy.md")
+        raise Unavailable("set GCLPR_TRIALS to the folder that holds sets.csv; see bench/README.md")
     return Path(given).resolve()
 
 
