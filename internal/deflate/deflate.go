@@ -4,7 +4,8 @@
 // A general compressor looks for a repeat at every byte. In a surface's bytes
 // short repeats gain nothing over Huffman coding, so this one works on whole
 // words of eight, and looks in two places: the row above, and where it last saw
-// the same word.
+// the same word. That takes a third of the time of zlib's fastest level
+// (BenchmarkEncode), and leaves a very smooth surface up to a third larger.
 package deflate
 
 import (
