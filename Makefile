@@ -18,7 +18,7 @@ test:
 # slowest tests, and of the numerical ones, the tests that share an engine or fit each estimator once.
 RACE_PACKAGES := $(addprefix ./internal/,parallel dispatch journal table tilestore)
 RACE_SLOW := AutoGains|AutoLoses|CopiedShards|ErrorsNameCause
-RACE_SHARED := MayBeShared|DependOnThreads|Cancel|OnlyTheSeed|TestBackend/./reuse
+RACE_SHARED := MayBeShared|DependOnThreads|Cancel|OnlyTheSeed|TestBackend/./batches
 RACE_FITS := EnsemblesWorkWithEveryCall|MultiscaleEqualsMgwr|AFamilysModelIsSaved|ImputingUsesEveryRow|AGraphIsAFactor
 race:
 	GCLPR_SEEDS=20 $(GO) test -race -skip '$(RACE_SLOW)' $(RACE_PACKAGES)
