@@ -80,10 +80,10 @@ def test_a_fit_is_the_commands(case: str, tmp_path: Path) -> None:
 def test_cross_validation_is_the_commands(tmp_path: Path) -> None:
     frame = saved(tmp_path)
     settings: dict[str, Any] = {"features": "area", "geo": ("lon", "lat"), "blocks": 3, "neighbors": 20, "impute": True}
-    for target, estimator in (("price", gclpr.Regressor(**settings)), ("sold", gclpr.Classifier(**settings))):
-        want = run(
-            COMMAND, "cv", "sales.csv", "--target", target, *flags(settings), "--level=0.8", "--json", folder=tmp_path
-        )
+    for target, family, kind in (("price", "gaussian", gclpr.Regressor), ("sold", "binomial", gclpr.Classifier)):
+        words = [f"--target={target}", f"--family={family}", *flags(settings), "--level=0.8", "--json"]
+        want = run(COMMAND, "cv", "sales.csv", *words, folder=tmp_path)
+        estimator = kind(**settings)
         assert estimator.cross_validate(frame, target, level=0.8) == json.loads(want)
         assert not hasattr(estimator, "spec_")
 
