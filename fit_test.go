@@ -120,16 +120,33 @@ func TestSeveralTargetsEqualTheirSeparateFits(t *testing.T) {
 	}
 }
 
-func TestTunedSettingsReproduceTheModel(t *testing.T) {
-	data, spec := surface(400, 1), surfaceSpec()
-	random := seeded(2)
+func withUselessContext(seed uint64) (gclpr.Table, gclpr.Spec) {
+	data, spec := surface(400, seed), surfaceSpec()
+	random := seeded(seed + 1)
 	data["noise"] = generate(400, func(int) float64 { return random.Float64() })
 	spec.NoTune, spec.Kernel = false, gclpr.Bisquare
 	spec.Contexts = []gclpr.Context{{Kind: kernels.Numeric{}, Columns: names("noise")}}
+	return data, spec
+}
+
+// About one draw in twenty favours the context by chance.
+func TestAUselessContextIsSwitchedOff(t *testing.T) {
+	const draws = 8
+	on := 0
+	for draw := range uint64(draws) {
+		data, spec := withUselessContext(10*draw + 1)
+		if *mustFit(t, data, spec).Spec().Contexts[0].Scale < inf {
+			on++
+		}
+	}
+	assert.LessOrEqual(t, on, 1)
+}
+
+func TestTunedSettingsReproduceTheModel(t *testing.T) {
+	data, spec := withUselessContext(1)
 	model := mustFit(t, data, spec)
 	tuned := model.Spec()
 	assert.Equal(t, gclpr.Bisquare, tuned.Kernel, "a given setting is kept")
-	assert.Greater(t, *tuned.Contexts[0].Scale, 5*tuned.Scales[0], "a useless context is widened or switched off")
 	assert.Less(t, float64(model.Summary().Targets[0].RMSE), 0.11)
 	assert.Equal(t, model.Fingerprint(), mustFit(t, data, tuned).Fingerprint())
 	assert.Equal(t, model.Fingerprint(), mustFit(t, data, spec).Fingerprint())

@@ -26,14 +26,38 @@ func (s *search) scanReaches() {
 	}
 }
 
+func (s *search) isOn(place int) bool { return !math.IsInf(s.best.Scales[place], 1) }
+
 // matters is false for the only scale of a window of k rows.
 func (s *search) matters(place int) bool {
-	if s.best.Neighbors == 0 || !s.spec.Joined(place) || math.IsInf(s.best.Scales[place], 1) {
+	if s.best.Neighbors == 0 || !s.spec.Joined(place) || !s.isOn(place) {
 		return true
 	}
 	return slices.ContainsFunc(array.Indices(len(s.best.Scales)), func(other int) bool {
-		return other != place && s.spec.Joined(other) && !math.IsInf(s.best.Scales[other], 1)
+		return other != place && s.spec.Joined(other) && s.isOn(other)
 	})
+}
+
+// dropIdleContexts switches off each context that could not win its way in. A context
+// starts on, and would otherwise stay so unless it did convincing harm. Features must
+// be left to choose the window.
+func (s *search) dropIdleContexts() {
+	features := len(s.spec.Features)
+	if !slices.ContainsFunc(array.Indices(features), s.isOn) {
+		return
+	}
+	for _, place := range s.open {
+		if place < features || !s.isOn(place) {
+			continue
+		}
+		with, losses := s.best, s.losses
+		s.best = with.clone()
+		s.best.Scales[place] = math.Inf(1)
+		s.rescore()
+		if s.winner(losses) >= 0 {
+			s.best, s.losses = with, losses
+		}
+	}
 }
 
 // bounded brings a scale into the search's range.
@@ -61,7 +85,7 @@ func (s *search) moveScale(place int, step float64, scan bool) {
 	if !s.matters(place) {
 		return
 	}
-	if math.IsInf(s.best.Scales[place], 1) {
+	if !s.isOn(place) {
 		if !s.tryScale(place, step*s.spreads[place]) && !s.tryScale(place, s.spreads[place]/2) {
 			return
 		}

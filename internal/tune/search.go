@@ -87,6 +87,7 @@ func (s *search) run() {
 			s.refine(step, false, func(int) {})
 		}
 	}
+	s.dropIdleContexts()
 	s.options.Advance("tuning", 1, 1)
 }
 
@@ -111,7 +112,8 @@ func (s *search) affordableRows() int {
 	return rows
 }
 
-// runScales tunes the open scales and the window alone.
+// runScales adds the open scales to settings that were tuned without them. If one is
+// switched on, the rest is tuned again: a slope that cancelled across regimes may now be there.
 func (s *search) runScales() {
 	s.rescore()
 	for round, step := range scaleSteps {
@@ -119,7 +121,13 @@ func (s *search) runScales() {
 			s.moveScale(place, step, round == 0)
 		}
 	}
-	s.moveNeighbors(math.Sqrt2)
+	if !slices.ContainsFunc(s.open, s.isOn) {
+		return
+	}
+	s.scanWindows()
+	for _, step := range s.steps[1:] {
+		s.refine(step, false, func(int) {})
+	}
 }
 
 func (s *search) rescore() {
@@ -137,11 +145,16 @@ func (s *search) try(scales []float64, smoothers ...solver.Smoother) bool {
 	if s.err != nil {
 		return false
 	}
-	winner := Rule{SmallestGain: smallestGain}.Winner(s.losses, s.scorer.total(), all...)
+	winner := s.winner(all...)
 	if winner >= 0 {
 		s.best, s.losses = Settings{smoothers[winner], scales}, all[winner]
 	}
 	return winner >= 0
+}
+
+// winner returns the candidate that beats the best so far, or -1.
+func (s *search) winner(candidates ...Losses) int {
+	return Rule{SmallestGain: smallestGain}.Winner(s.losses, s.scorer.total(), candidates...)
 }
 
 // vary races the best smoother with one field set to each of the values.
