@@ -76,3 +76,18 @@ func TestTuningDoesNotLoseToPlainGWR(t *testing.T) {
 		assert.Less(t, tuned, 1.05*mustFit(t, data, spec).Summary().Targets[0].RMSE, "seed %d", seed)
 	}
 }
+
+// In each of four districts, age hardly varies. A query of another age is far from its window's.
+func TestSlopesStayTameWhereAHeavyRidgeHeldTheCurvature(t *testing.T) {
+	data, random := surface(400, 1), seeded(2)
+	data["size"] = generate(400, func(int) float64 { return random.NormFloat64() })
+	data["age"] = generate(400, func(i int) float64 { return math.Floor(4*data["x"].Numbers[i]) + 0.02*random.NormFloat64() })
+	data["v"] = generate(400, func(i int) float64 { return data["size"].Numbers[i] + 0.1*random.NormFloat64() })
+	spec := localOf("v", "size,age", contextOf(kernels.Numeric{}, "x"))
+	spec.NoTune, spec.Scales, spec.Neighbors, spec.Degree, spec.Ridge, spec.UnshrunkSlopes = true, []float64{inf}, 80, new(2), new(30.0), true
+	model, query := mustFit(t, data, spec), gclpr.Table{"x": values(0.125), "size": values(0), "age": values(2)}
+	p := mustPredict(t, model, query, gclpr.Gradient, gclpr.Hessian)
+	assert.InDelta(t, 1, p.Column("d_size")[0], 0.05)
+	assert.InDelta(t, 0, p.Column("d_size_size")[0], 0.1)
+	assert.Equal(t, p.Column("d_size"), mustPredict(t, model, query, gclpr.Gradient).Column("d_size"))
+}

@@ -64,6 +64,9 @@ const (
 	mostTiedRows = 100_000
 )
 
+// heavyRidge, a share of the neighbours, shrinks even a well-determined term by about 5%.
+const heavyRidge = 0.02
+
 // Where the search starts.
 const (
 	// A plain window has enough rows for a stable fit of its terms.

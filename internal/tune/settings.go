@@ -33,9 +33,13 @@ func Plain(spec config.Spec, p *dataset.Part) Settings {
 
 // Unshrunk returns a smoother whose derivatives up to some order are unbiased: it has
 // no ridge, at least that degree, and then a window no smaller than a plain one.
+// Higher terms that needed a heavy ridge would be wild without it, so they are dropped.
 func Unshrunk(s solver.Smoother, features, order int) solver.Smoother {
 	if s.Ridge == 0 && s.Degree >= order {
 		return s
+	}
+	if s.Ridge > heavyRidge*float64(max(s.Neighbors, fewestDefaultNeighbors)) {
+		s.Degree = min(s.Degree, order)
 	}
 	s.Ridge = 0
 	s.Degree = max(s.Degree, 1)

@@ -52,19 +52,35 @@ func (f *fit) Open(_ context.Context, o estimator.PredictOptions) (estimator.Eva
 	return v, nil
 }
 
-// smoothers returns a part's, and then the one that gives its derivatives if that differs.
-func (v *evaluator) smoothers(part int) []solver.Smoother {
-	s := v.fit.settings[part].Smoother
+// smoothers returns those that give a part's values, its slopes and its curvatures.
+func (v *evaluator) smoothers(part int) (values, slopes, curvatures solver.Smoother) {
+	s, features := v.fit.settings[part].Smoother, len(v.fit.spec.Features)
 	if !v.fit.spec.UnshrunkSlopes || v.options.DerivativeWants() == 0 {
-		return []solver.Smoother{s}
+		return s, s, s
 	}
-	return slices.Compact([]solver.Smoother{s, tune.Unshrunk(s, len(v.fit.spec.Features), 1)})
+	slopes = tune.Unshrunk(s, features, 1)
+	if s.Degree < 2 || !v.want.Has(solver.WantHessian) {
+		return s, slopes, slopes
+	}
+	return s, slopes, tune.Unshrunk(s, features, 2)
+}
+
+// solve returns a part's values, and its derivatives.
+func (v *evaluator) solve(ctx context.Context, part int, b *solver.Batch) (results, derivatives *solver.Results, err error) {
+	values, slopes, curvatures := v.smoothers(part)
+	distinct := slices.Compact([]solver.Smoother{values, slopes, curvatures})
+	all, err := v.engines[part].Solve(ctx, b, v.want, distinct...)
+	if err != nil {
+		return nil, nil, err
+	}
+	derivatives = all[slices.Index(distinct, slopes)]
+	derivatives.Hessian = all[len(all)-1].Hessian
+	return all[0], derivatives, nil
 }
 
 // noticeDerivatives says when the settings leave derivatives out or shrink them.
 func (v *evaluator) noticeDerivatives() {
-	smoothers := v.smoothers(dataset.Largest(v.fit.parts))
-	s := smoothers[len(smoothers)-1]
+	_, _, s := v.smoothers(dataset.Largest(v.fit.parts))
 	needed := 1
 	if v.want.Has(solver.WantHessian) {
 		needed = 2
@@ -104,15 +120,14 @@ func (v *evaluator) Close() (err error) {
 func (v *evaluator) Evaluate(ctx context.Context, q *dataset.Queries) ([]estimator.Estimate, error) {
 	estimates := make([]estimator.Estimate, len(v.fit.training.Targets))
 	for part, p := range v.fit.parts {
-		all, err := v.engines[part].Solve(ctx, &q.Batch, v.want, v.smoothers(part)...)
+		results, derivatives, err := v.solve(ctx, part, &q.Batch)
 		if err != nil {
 			return nil, err
 		}
-		results := all[0]
 		for t, target := range p.Targets {
 			e := &estimates[target]
 			e.Value, e.Status = results.Plane(results.Value, t), results.Status
-			e.AddDerivatives(v.options, v.fit.spec.Features, all[len(all)-1], t, 1)
+			e.AddDerivatives(v.options, v.fit.spec.Features, derivatives, t, 1)
 			for _, output := range v.options.With {
 				add(e, output, results, t)
 			}
