@@ -25,11 +25,6 @@ type Part struct {
 	Robust []float64
 }
 
-// PartOf returns a problem as a part, with all its targets and rows. Its scales are not used.
-func PartOf(problem solver.Problem) *Part {
-	return &Part{Targets: array.Indices(len(problem.Targets)), Rows: array.Sequence(0, problem.Rows()), Base: problem}
-}
-
 // Only returns the part with just some of its targets.
 func (p *Part) Only(targets []int) *Part {
 	only := *p
