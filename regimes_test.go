@@ -67,10 +67,15 @@ func TestTunedMixture(t *testing.T) {
 }
 
 func TestMixtureIntervalsFollowEachRegimesNoise(t *testing.T) {
-	model, test := mustFit(t, twoRegimes(2000, 3), splitBySign()), twoRegimes(4000, 4)
-	assert.InDelta(t, 0.9, coverage(mustPredict(t, model, test, gclpr.Interval), test["v"].Numbers), 0.02)
-	p := mustPredict(t, model, gclpr.Table{"x": values(1.5, -1.5), "y": values(0, 0)}, gclpr.Interval)
-	assert.Greater(t, p.Column("upper")[1]-p.Column("lower")[1], 3*(p.Column("upper")[0]-p.Column("lower")[0]))
+	const draws = 6 // one draw's coverage has a deviation of 0.011
+	covered := 0.0
+	for draw := range uint64(draws) {
+		model, test := mustFit(t, twoRegimes(2000, 10*draw+3), splitBySign()), twoRegimes(4000, 10*draw+4)
+		covered += coverage(mustPredict(t, model, test, gclpr.Interval), test["v"].Numbers) / draws
+		width := widths(mustPredict(t, model, gclpr.Table{"x": values(1.5, -1.5), "y": values(0, 0)}, gclpr.Interval))
+		assert.Greater(t, width[1], 3*width[0])
+	}
+	assert.InDelta(t, 0.9, covered, 0.015)
 }
 
 func TestMixtureCanBeRead(t *testing.T) {

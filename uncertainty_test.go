@@ -87,7 +87,7 @@ func TestTransformsAreUndoneWithTheirDerivatives(t *testing.T) {
 	} {
 		f := func(x float64) float64 { return undo(1 + x - 0.2*x*x) }
 		spec := curveSpec()
-		spec.Transform, spec.Degree = transform, new(2)
+		spec.Transform, spec.Degree, spec.Guard = transform, new(2), &inf // exact at every gap
 		model := mustFit(t, gclpr.Table{"x": x, "y": generate(100, func(i int) float64 { return f(x.Numbers[i]) })}, spec)
 		at := gclpr.Table{"x": values(1)}
 		const h = 1e-4
