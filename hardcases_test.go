@@ -217,17 +217,18 @@ func TestRowsWithGapsAreCounted(t *testing.T) {
 	assert.Equal(t, gclpr.Missing, p.Status[2])
 }
 
+// Each target is a line with noise of ±1, which cancels at the middle.
 func TestTenThousandTargets(t *testing.T) {
-	data, spec := gclpr.Table{"x": generate(200, func(i int) float64 { return float64(i) })}, curveSpec()
+	data, spec := gclpr.Table{"x": generate(30, func(i int) float64 { return float64(i) })}, curveSpec()
 	spec.Targets, spec.NoTune = nil, false
 	for target := range 10_000 {
 		name := "t" + strconv.Itoa(target)
-		data[name] = generate(200, func(i int) float64 { return float64(target + i) })
+		data[name] = generate(30, func(i int) float64 { return float64(target + i + 2*(i%2) - 1) })
 		spec.Targets = append(spec.Targets, name)
 	}
 	model := mustFit(t, data, spec)
-	p := mustPredict(t, model, gclpr.Table{"x": values(50.5)})
-	assert.InDelta(t, 9999+50.5, p.Column("prediction_t9999")[0], 1e-6)
+	p := mustPredict(t, model, gclpr.Table{"x": values(14.5)})
+	assert.InDelta(t, 9999+14.5, p.Column("prediction_t9999")[0], 1e-6)
 }
 
 func TestStandardErrorsOnFiftyThousandRows(t *testing.T) {

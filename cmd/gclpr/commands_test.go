@@ -64,7 +64,7 @@ func TestTenThousandTargetsEndToEnd(t *testing.T) {
 	for x := range points {
 		fmt.Fprint(&data, "\n", x)
 		for i := range targets {
-			data.WriteString("," + strconv.Itoa(i+x))
+			data.WriteString("," + strconv.Itoa(i+x+2*(x%2)-1)) // the noise cancels midway between two points
 		}
 	}
 	saveIn(t, dir, "spectra.csv", data.String())
