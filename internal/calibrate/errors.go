@@ -10,11 +10,12 @@ import (
 type errorModel struct {
 	*target
 	limit     gap.Gap
+	reach     float64
 	low, high curve
 }
 
 func (p *part) errorModel(i int, level float64) errorModel {
-	m := errorModel{target: p.Targets[i], limit: p.Limit}
+	m := errorModel{target: p.Targets[i], limit: p.Limit, reach: p.Reach}
 	if m.target != nil && m.Scale != nil {
 		m.low, m.high = m.Shape.quantile((1-level)/2), m.Shape.quantile((1+level)/2)
 	}
@@ -41,6 +42,9 @@ func (m errorModel) at(q query) sizes {
 	rms := m.Shape.RMS.at(length)
 	ofVariance, ofNoise := m.Scale.factors(q)
 	beyond := m.Growth.Space*max(q.gap.Space-m.limit.Space, 0) + m.Growth.Time*max(q.gap.Time-m.limit.Time, 0)
+	if q.gap.Space > m.reach {
+		beyond += m.Drift * min(q.gap.Space/m.reach-1, 1)
+	}
 	own := ofVariance*q.variance + beyond/(rms*rms)
 	scale := math.Sqrt(own + ofNoise*q.noise)
 	return sizes{

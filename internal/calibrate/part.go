@@ -33,7 +33,9 @@ type part struct {
 	// Limit is the largest gap at which errors were measured.
 	Limit gap.Gap `json:"limit"`
 	// Weight, over the mean, is the case weight of a query that has none: the rows' median.
-	Weight  float64   `json:"weight"`
+	Weight float64 `json:"weight"`
+	// Reach is the gap past which a query is off the rows' tracks.
+	Reach   float64   `json:"reach,omitempty"`
 	Targets []*target `json:"targets"`
 	noise   localNoise
 }
@@ -46,6 +48,8 @@ type target struct {
 	Noise float64 `json:"noise"`
 	// Growth is the variance added for each unit of gap past the limit, as in a random walk.
 	Growth gap.Gap `json:"growth"`
+	// Drift is the variance of the errors that the rows of a track share.
+	Drift float64 `json:"drift,omitempty"`
 }
 
 // trial is a Trial with what its calibration needs of the training rows.
@@ -97,7 +101,7 @@ func (t *trial) residuals(target int) (residuals []residual, cases []int32) {
 // calibrate fits each target's scale, first without the local noise and then with it.
 func (t *trial) calibrate(ctx context.Context, backend solver.Backend, threads int) (*part, error) {
 	count := len(t.HeldOut)
-	p := &part{Limit: t.limit(), Weight: 1, Targets: make([]*target, count)}
+	p := &part{Limit: t.limit(), Weight: 1, Reach: t.Tracks.Reach, Targets: make([]*target, count)}
 	if t.weights != nil {
 		p.Weight = array.Quantile(array.Sorted(t.weights), 0.5)
 	}
@@ -173,11 +177,25 @@ func (t *trial) finish(i int, p *part, logs []float64) {
 		}
 	}
 	c.Shape = newShape(t.Plan, residuals, c.Scale, t.Settings)
+	c.Drift = t.drift(residuals, cases)
 	fastest := fastestGrowth * stat.PopVariance(t.Base.Targets[i], nil) / t.Space.Extent
 	c.Growth = gap.Gap{
 		Space: min(meanSquareAtEnd(residuals, func(g gap.Gap) float64 { return g.Space })/p.Limit.Space, fastest),
 		Time:  min(meanSquareAtEnd(residuals, func(g gap.Gap) float64 { return g.Time })/p.Limit.Time, fastest),
 	}
+}
+
+// drift counts a map's squared error once more. What varies along a track may be the
+// instrument, and then a query off it meets both the track's error and its own.
+func (t *trial) drift(residuals []residual, cases []int32) (variance float64) {
+	if t.Tracks.Share == 0 {
+		return 0
+	}
+	weights := t.MapWeights()
+	for j, r := range residuals {
+		variance += t.Tracks.Share * weights[cases[j]] * r.error * r.error
+	}
+	return variance
 }
 
 // meanSquareAtEnd returns the mean squared error in the larger half of the measured range of gaps.

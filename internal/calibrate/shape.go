@@ -53,7 +53,7 @@ func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float
 		total += r.weight
 	}
 	slices.SortFunc(standardized, func(a, b residual) int { return cmp.Compare(a.error, b.error) })
-	n := float64(len(plan.Rows))
+	n := plan.EffectiveRows()
 	settings = min(settings, n/4)
 	optimism := math.Sqrt((n + settings) / (n - settings))
 	student := distuv.StudentsT{Sigma: 1, Nu: max(n-settings-1, 1)}

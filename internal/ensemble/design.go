@@ -31,6 +31,8 @@ type Design struct {
 	Members []Member `json:"members"`
 	// Knots are the gaps at which the members' weights are given.
 	Knots []float64 `json:"knots"`
+	// Limited keeps the smoothed residuals near the range of the rows' own.
+	Limited bool `json:"limited,omitempty"`
 	// KrigedSlopes takes from the first member the slopes in features that no context shares.
 	KrigedSlopes bool `json:"kriged_slopes,omitempty"`
 }

@@ -30,6 +30,10 @@ type explainer struct {
 	trends     []*trend.Fit
 	rows       *dataset.Part
 	regression *regression
+	// residuals has each target less its trend, and axes the queries' places.
+	residuals [][]float64
+	limiter   limiter
+	axes      []solver.Column
 	// cells has an entry a member, and gaps one a query.
 	cells []*merged
 	gaps  []gap.Gap
@@ -73,6 +77,8 @@ func (f *fit) explainers(ctx context.Context, q *dataset.Queries, o config.Optio
 	for part, p := range f.parts {
 		plan := holdout.Screened(f.training, f.Space, p)
 		e := &explainer{fit: f, part: p, trends: f.trends[part], rows: f.Geometry.part(f.training, f.spec, f.Space, p)}
+		residuals := f.residuals(p, e.trends)
+		e.residuals, e.limiter, e.axes = residuals.Base.Targets, f.limiter(residuals), f.Space.Columns(q)
 		if e.regression, err = f.regress(ctx, backend, plan, true, o.Threads); err != nil {
 			return nil, err
 		}
@@ -139,6 +145,7 @@ func (e *explainer) explain(table *estimator.Explanation, query int, w window, i
 			e.addLine(table, nothing)
 			continue
 		}
+		w := e.limited(w, t, query)
 		totals, observed := e.totals(w, e.trends[t], inputs, query), e.part.Base.Targets[t]
 		var lines []line
 		rest := [2]line{{row: -1, number: math.NaN(), distance: math.NaN()}, {row: -1, number: math.NaN(), distance: math.NaN()}}
@@ -168,6 +175,15 @@ func (e *explainer) explain(table *estimator.Explanation, query int, w window, i
 			e.addLine(table, l)
 		}
 	}
+}
+
+// limited scales a window's weights so that they give a target's limited residual.
+func (e *explainer) limited(w window, target, query int) window {
+	residual := floats.Dot(w.weights, e.residuals[target])
+	if limited := e.limiter.limit(target, residual, e.axes, query); limited != residual && residual != 0 {
+		w.weights = floats.ScaleTo(make([]float64, len(w.weights)), limited/residual, w.weights)
+	}
+	return w
 }
 
 // totals returns every row's equivalent weight.

@@ -106,7 +106,7 @@ func (f *fit) holdOut(ctx context.Context, backend solver.Backend, plan *holdout
 		gaps[i] = c.Gap
 	}
 	inputs := trend.Inputs(array.GatherColumns(trend.InputsOf(&plan.Base), plan.CaseRows()))
-	sum := newMix(f.Basis.Values(trends, inputs, count), nil, true, false)
+	sum := newMix(len(trends), count, nil, true, false)
 	for i := range f.Members {
 		member := &f.Members[i]
 		results := []*solver.Results{nil}
@@ -118,7 +118,7 @@ func (f *fit) holdOut(ctx context.Context, backend solver.Backend, plan *holdout
 		}
 		sum.add(member, f.weightsAt(member, gaps, count), results[0])
 	}
-	sum.finish()
+	sum.finish(f.Basis.Values(trends, inputs, count), f.limiter(rows), nil)
 	for t, own := range trends {
 		trial.HeldOut = append(trial.HeldOut, estimator.HeldOut{
 			Values: sum.values[t], Variances: sum.variances(f.Basis, own, inputs),

@@ -21,7 +21,7 @@ func (m *Member) prepared(rows *dataset.Part, cells *merged) (*solver.Problem, s
 
 // mix is the weighted sum of the members' answers to some queries.
 type mix struct {
-	// values has one slice a target, and starts at its trend.
+	// values has one slice a target: its residuals, until finish adds the trend.
 	values [][]float64
 	status []solver.Status
 	// These are nil unless variances are wanted. The variance is in units of σ², and
@@ -31,9 +31,11 @@ type mix struct {
 	norm []float64
 }
 
-func newMix(trends [][]float64, missing []bool, variances, norms bool) *mix {
-	count := len(trends[0])
-	m := &mix{values: trends, status: make([]solver.Status, count)}
+func newMix(targets, count int, missing []bool, variances, norms bool) *mix {
+	m := &mix{values: make([][]float64, targets), status: make([]solver.Status, count)}
+	for t := range m.values {
+		m.values[t] = make([]float64, count)
+	}
 	for q, lacking := range missing {
 		if lacking {
 			m.status[q] = solver.Missing
@@ -85,8 +87,13 @@ func (m *mix) add(member *Member, weights []float64, r *solver.Results) {
 	}
 }
 
-// finish blanks the queries that have no value.
-func (m *mix) finish() {
+// finish adds the limited residuals to the trends, and blanks the queries that have no value.
+func (m *mix) finish(trends [][]float64, l limiter, axes []solver.Column) {
+	for t, values := range m.values {
+		for q, residual := range values {
+			values[q] = trends[t][q] + l.limit(t, residual, axes, q)
+		}
+	}
 	for q, status := range m.status {
 		if status.HasValue() {
 			continue

@@ -30,7 +30,8 @@ type openPart struct {
 	engines []solver.Engine
 	wants   []solver.Want
 	// meter is nil if the weights are the same at every gap.
-	meter *gap.Meter
+	meter   *gap.Meter
+	limiter limiter
 }
 
 func (f *fit) Open(_ context.Context, o estimator.PredictOptions) (estimator.Evaluator, error) {
@@ -58,6 +59,7 @@ func (v *evaluator) open(backend solver.Backend, part int) (err error) {
 		own.meter = gap.NewMeter(v.Space, v.training, p.Rows, backend)
 	}
 	rows, order := v.residuals(p, v.trends[part]), v.lazyOrder(p)
+	own.limiter = v.limiter(rows)
 	for i := range v.Members {
 		m := &v.Members[i]
 		if m.Kind == Trend || !m.used() && (i != Polynomial || !v.needsPolynomial()) {
@@ -134,7 +136,7 @@ func (v *evaluator) evaluate(
 			return err
 		}
 	}
-	sum := newMix(v.Basis.Values(trends, inputs, q.Len), b.Skip, v.options.Asks(estimator.Variance), v.options.Asks(estimator.WeightNorm, estimator.NEff))
+	sum := newMix(len(trends), q.Len, b.Skip, v.options.Asks(estimator.Variance), v.options.Asks(estimator.WeightNorm, estimator.NEff))
 	for i := range v.Members {
 		if !v.Members[i].used() {
 			continue
@@ -146,7 +148,7 @@ func (v *evaluator) evaluate(
 		}
 		sum.add(&v.Members[i], weights, results)
 	}
-	sum.finish()
+	sum.finish(v.Basis.Values(trends, inputs, q.Len), opened.limiter, v.Space.Columns(q))
 	for t := range estimates {
 		e := &estimates[t]
 		e.Value, e.Status, e.Gaps = sum.values[t], sum.status, gaps

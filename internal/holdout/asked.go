@@ -32,7 +32,7 @@ const KnotRatio = 1.5
 
 // knotShares are the quantiles of the cases' gaps that may be knots. They crowd
 // toward the large gaps, where errors change fastest.
-var knotShares = []float64{0.1, 0.4, 0.65, 0.8, 0.9, 0.97}
+var knotShares = []float64{0.1, 0.4, 0.65, 0.8, 0.9, 0.97, 0.995}
 
 // findAsked finds the gaps at which queries are expected. Those of a map or a curve
 // fill the data's convex hull. Other queries are like new rows: no twin of an old one.
@@ -47,10 +47,16 @@ func (d *drawing) findAsked(ctx context.Context) error {
 	}
 	places := d.fillHull()
 	nearest, err := engine.Nearest(ctx, d.Space.Batch(len(places[0]), solver.Listed(places)), 1)
-	if err == nil && len(places[0]) > 0 {
-		d.asked = array.Sorted(nearest.Distances)
+	if err != nil || len(places[0]) == 0 {
+		return err
 	}
-	return err
+	// Among evenly spread rows, a map's gaps are smaller than any that can be held out.
+	d.asked = array.Sorted(nearest.Distances)
+	near := d.gaps(func(c Case) bool { return c.Near })
+	for i := 0; i < len(d.asked) && len(near) > 0; i++ {
+		d.asked[i] = max(d.asked[i], near[i*len(near)/len(d.asked)])
+	}
+	return nil
 }
 
 func (d *drawing) askBeyondTwins() {
@@ -203,17 +209,18 @@ func (p *Plan) TuningWeights() []float64 {
 	return weights
 }
 
-// Independence discounts cases that share a block, a place or a row, since they share errors too.
-func (p *Plan) Independence() []float64 {
-	type cluster struct {
-		scheme int
-		span   solver.Span
-	}
+// cluster is some cases that share their errors.
+type cluster struct {
+	scheme int
+	span   solver.Span
+}
+
+// clusters returns each case's: its block, or else its place or its row.
+func (p *Plan) clusters() []cluster {
 	// Rows at one place are as good as twins, unless some other input tells them apart.
 	twins := len(p.Space.Axes) > 0 && len(p.Space.Others) == 0 && p.Space.Time == "" && len(p.Base.Contexts) <= 1
 	onePlace := sort.Search(gap.Depth, func(depth int) bool { return p.Order.Sides[depth] <= placeShare*p.Space.Extent })
 	clusters := make([]cluster, len(p.Cases))
-	inCluster, ofRow := map[cluster]float64{}, map[int32]float64{}
 	for i, c := range p.Cases {
 		switch {
 		case !c.Near:
@@ -223,6 +230,15 @@ func (p *Plan) Independence() []float64 {
 		default:
 			clusters[i] = cluster{-1, solver.Span{First: c.Row}}
 		}
+	}
+	return clusters
+}
+
+// Independence discounts cases that share a cluster or a row, since they share errors too.
+func (p *Plan) Independence() []float64 {
+	clusters := p.clusters()
+	inCluster, ofRow := map[cluster]float64{}, map[int32]float64{}
+	for i, c := range p.Cases {
 		inCluster[clusters[i]]++
 		ofRow[c.Row]++
 	}
@@ -231,6 +247,13 @@ func (p *Plan) Independence() []float64 {
 		shares[i] = 1 / math.Sqrt(ofRow[c.Row]) / (1 + blockCorrelation*(inCluster[clusters[i]]-1))
 	}
 	return shares
+}
+
+// EffectiveRows counts the rows, with twins as one.
+func (p *Plan) EffectiveRows() float64 {
+	near := array.Gather(p.clusters(), array.Where(len(p.Cases), func(i int) bool { return p.Cases[i].Near }))
+	_, distinct := array.Codes(near)
+	return float64(len(p.Rows)) * float64(len(distinct)+1) / float64(len(near)+1)
 }
 
 // Knots returns a few rising gaps between which to interpolate: quantiles of those

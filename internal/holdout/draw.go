@@ -1,8 +1,10 @@
 package holdout
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/gclpr/gclpr/internal/array"
@@ -16,6 +18,8 @@ const (
 	fewestRows = 1000
 	// A plan has one case in a block for every few on their own, and one forecast for more.
 	rowsPerBlockCase, rowsPerForecast = 4, 20
+	// A case in a block is the deepest of this many of its rows.
+	drawsPerCase = 3
 	// Forecasts start from this many times, evenly spaced through the later half.
 	// Each reaches up to forecastRuns of those spaces ahead: a quarter of the whole.
 	forecastOrigins, forecastRuns = 8, 4
@@ -81,7 +85,10 @@ func (d *drawing) drawAllGaps(ctx context.Context) error {
 		return err
 	}
 	d.Cases = array.Sample(d.Cases, len(d.Cases), d.seed)
-	return d.findAsked(ctx)
+	if err := d.findAsked(ctx); err != nil {
+		return err
+	}
+	return d.findTracks(ctx)
 }
 
 // depths lists the blocks' depths in the order. Their sides halve, from a quarter of
@@ -121,23 +128,39 @@ func (d *drawing) blockRows(rows []int32, depth int) float64 {
 	return array.Quantile(array.Sorted(sizes), 0.5)
 }
 
+// drawBlocks hides the blocks of some rows. In each it predicts the deepest of a few
+// rows, since one at the edge says no more than a smaller block would.
 func (d *drawing) drawBlocks(ctx context.Context, depth, count int, seen map[Case]bool) error {
-	rows := int32(len(d.Rows))
+	rows, random := int32(len(d.Rows)), rand.New(rand.NewPCG(d.seed, uint64(depth)))
 	var drawn []Case
 	for i, row := range array.Sample(d.scorable, count, d.seed+uint64(depth)) {
-		c := Case{Row: row, Exclude: d.Order.Block(row, depth)}
+		block := d.Order.Block(row, depth)
+		c := Case{Row: row, Exclude: block}
 		// Along a single axis, some blocks run to the end, as forecasts do.
-		if len(d.Space.Axes) == 1 && i%2 == 0 && 2*c.Exclude.First >= rows {
+		if len(d.Space.Axes) == 1 && i%2 == 0 && 2*block.First >= rows {
 			c.Exclude.End = rows
 		}
-		if hidden := c.Exclude.End - c.Exclude.First; hidden > 1 && 2*hidden <= rows && !seen[c] {
-			seen[c] = true
+		if hidden := c.Exclude.End - c.Exclude.First; hidden == 1 || 2*hidden > rows {
+			continue
+		}
+		for range drawsPerCase {
 			drawn = append(drawn, c)
+			other := d.Order.Rows[block.First+random.Int32N(block.End-block.First)]
+			if _, scorable := slices.BinarySearch(d.scorable, other); scorable {
+				c.Row = other
+			}
 		}
 	}
-	err := d.measure(ctx, drawn)
-	d.Cases = append(d.Cases, drawn...)
-	return err
+	if err := d.measure(ctx, drawn); err != nil {
+		return err
+	}
+	for rivals := range slices.Chunk(drawn, drawsPerCase) {
+		if c := slices.MaxFunc(rivals, func(a, b Case) int { return cmp.Compare(a.Gap.Space, b.Gap.Space) }); !seen[c] {
+			seen[c] = true
+			d.Cases = append(d.Cases, c)
+		}
+	}
+	return nil
 }
 
 // drawForecasts hides all that follows some time, and predicts rows not long after it.

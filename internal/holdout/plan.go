@@ -44,6 +44,8 @@ type Plan struct {
 	Nested bool
 	// Cases come in a random order.
 	Cases []Case
+	// Tracks is what the plan found of rows that lie along lines.
+	Tracks Tracks
 	// asked has the gaps that queries are expected at; nil if they are like the Near cases.
 	asked []float64
 }

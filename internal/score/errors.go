@@ -52,3 +52,13 @@ func CompareWeighted(observed, predicted, weights []float64) Errors {
 	}
 	return e
 }
+
+// Inflated returns the errors that have this many times the mean square.
+func (e Errors) Inflated(factor float64) Errors {
+	if factor != 1 {
+		e.RMSE *= config.Figure(math.Sqrt(factor))
+		e.MAE *= config.Figure(math.Sqrt(factor))
+		e.R2 = 1 - config.Figure(factor)*(1-e.R2)
+	}
+	return e
+}

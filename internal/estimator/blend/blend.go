@@ -7,12 +7,13 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
-	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/ensemble"
 	"github.com/gclpr/gclpr/internal/estimator"
+	"github.com/gclpr/gclpr/internal/gap"
 	"github.com/gclpr/gclpr/internal/likelihood"
 	"github.com/gclpr/gclpr/internal/setting"
 	"github.com/gclpr/gclpr/internal/tune"
@@ -38,6 +39,9 @@ type builder struct {
 	place int
 	// misses has an entry for each member that has been tried.
 	misses []ensemble.Misses
+	// rows is Rows, for use once the geometry is settled, and counts has the cells at each depth.
+	rows   func() *dataset.Part
+	counts [gap.Depth + 1]int
 }
 
 func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Options) (estimator.Fitted, error) {
@@ -45,7 +49,8 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{Builder: inner, spec: spec, training: t}
+	b := &builder{Builder: inner, spec: spec, training: t, rows: sync.OnceValue(inner.Rows)}
+	b.Limited = true
 	b.chooseInputs()
 	steps := []func(context.Context) error{b.fitMain, b.shareWithTrend, b.addLocal, b.addCells, b.addTrend}
 	for i, step := range steps {
@@ -55,10 +60,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 		}
 	}
 	o.Advance("tuning", len(steps), len(steps))
-	// The local polynomial can have the largest windows, and cells cost less as they grow.
-	costliestFirst := array.Indices(len(b.Members))
-	costliestFirst[0], costliestFirst[1] = ensemble.Polynomial, ensemble.Main
-	b.Weigh(b.misses, costliestFirst)
+	b.Weigh(b.misses, b.favoured())
 	return b.Finish(ctx, spec)
 }
 

@@ -22,6 +22,8 @@ const (
 	mostSizes, fewestCells = 3, 40
 	// widestCell is a share of the extent.
 	widestCell = 1.0 / 8
+	// Cells hold whole sites if there are fewer than this many times as many of a quarter their area.
+	wholeSites = 1.1
 )
 
 // addCells adds kriging of cell means, at several sizes.
@@ -34,7 +36,7 @@ func (b *builder) addCells(ctx context.Context) error {
 		if err := b.FitCovariance(ctx, &member, search, true); err != nil {
 			return err
 		}
-		misses, err := b.ChooseNeighbors(ctx, &member, tune.KrigingNeighbors[:2]...)
+		misses, err := b.ChooseNeighbors(ctx, &member, tune.KrigingNeighbors...)
 		if err != nil {
 			return err
 		}
@@ -43,27 +45,68 @@ func (b *builder) addCells(ctx context.Context) error {
 	return nil
 }
 
+// favoured returns the member to trust at each gap until the cases say otherwise. That is
+// kriging of the rows, but the finest cells take over where those are the wrong unit:
+//   - past their own side, if each holds one site's readings, which share that site's error;
+//   - past the window's radius, if the surface is smooth. A window that sees one rim of a gap
+//     then carries that rim's slope inward, and the map would break where the rims meet.
+func (b *builder) favoured() func(gap float64) int {
+	const finest = ensemble.Polynomial + 1
+	main, cells, handover := &b.Members[ensemble.Main], b.Members[finest].Cells, math.Inf(1)
+	if cells != nil {
+		rows, count := float64(b.count(main.Cells)), float64(b.count(cells))
+		switch {
+		case b.growth(cells.Depth) < wholeSites:
+			handover = cells.Side
+		case main.Covariance().Correlation != kernels.Matern12:
+			handover = cells.Side * math.Sqrt(float64(main.Neighbors)*count/rows/math.Pi)
+		}
+	}
+	return func(gap float64) int {
+		if gap > handover {
+			return finest
+		}
+		return ensemble.Main
+	}
+}
+
+// count returns how many cells there are; as many as rows if they are nil.
+func (b *builder) count(cells *ensemble.Cells) int {
+	if cells == nil {
+		return len(b.Largest().Rows)
+	}
+	return cells.Count(b.rows(), b.Largest())
+}
+
+func (b *builder) countAt(depth int) int {
+	if b.counts[depth] == 0 {
+		b.counts[depth] = b.count(b.cells(depth))
+	}
+	return b.counts[depth]
+}
+
+// growth is how many times as many cells there are at a quarter of the area.
+func (b *builder) growth(depth int) float64 {
+	return float64(b.countAt(min(depth+2, gap.Depth))) / float64(b.countAt(depth))
+}
+
 // cellSizes returns some, the smallest first.
 func (b *builder) cellSizes() (sizes []*ensemble.Cells) {
 	if !b.Space.Mapped() {
 		return nil
 	}
-	plan, rows := b.Largest(), b.Rows()
+	plan := b.Largest()
 	widest := slices.IndexFunc(plan.Order.Sides[:], func(side float64) bool { return side <= math.Sqrt2*widestCell*b.Space.Extent })
-	counts := map[int]int{}
-	count := func(depth int) int {
-		if counts[depth] == 0 {
-			counts[depth] = b.cells(depth).Count(rows, plan)
-		}
-		return counts[depth]
-	}
-	most := len(plan.Rows)
-	if twins := b.Members[ensemble.Main].Cells; twins != nil {
-		most = twins.Count(rows, plan)
-	}
+	most, count := b.count(b.Members[ensemble.Main].Cells), b.countAt
 	deepest := gap.Depth - 1
 	for most /= firstMerge; widest >= 0 && most >= fewestCells && count(widest) <= most; most = count(deepest) / furtherMerge {
 		deepest = widest + sort.Search(deepest-widest, func(i int) bool { return count(widest+i+1) > most })
+		// Cells that cut through the fewest clusters are those whose number changes least with their size.
+		for depth, fewest := deepest-1, count(deepest)/2; depth >= widest && count(depth) > fewest; depth-- {
+			if b.growth(depth) < b.growth(deepest) {
+				deepest = depth
+			}
+		}
 		if count(deepest) >= fewestCells {
 			sizes = append(sizes, b.cells(deepest))
 		}

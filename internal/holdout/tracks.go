@@ -1,0 +1,65 @@
+package holdout
+
+import (
+	"context"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/solver"
+)
+
+const (
+	// A row is on a track if this many of its nearest rows lie along one line.
+	trackRows = 12
+	// They do if their variance across it is at most this share of that along it.
+	// Scattered rows fall so low about once in a thousand.
+	thinnest = 0.05
+	// All but the most isolated rows are within this quantile of the Near gaps of another.
+	reachShare = 0.95
+)
+
+// Tracks describes rows that were taken along lines, as from a ship or a plane. The rows
+// of one track share errors of drift and levelling, which no stretch that is held out can show.
+type Tracks struct {
+	// Share is that of the rows which lie on tracks.
+	Share float64
+	// Reach is the gap within which a query may be on a track itself.
+	Reach float64
+}
+
+func (d *drawing) findTracks(ctx context.Context) error {
+	if !d.Space.Place || len(d.Space.Axes) != 2 || len(d.Rows) <= trackRows || len(d.scorable) == 0 {
+		return nil
+	}
+	engine, err := d.meter.Engine()
+	if err != nil {
+		return err
+	}
+	probes := array.Sample(d.scorable, fewestRows/2, d.seed)
+	nearest, err := engine.Nearest(ctx, d.Space.Batch(len(probes), solver.Listed(array.GatherColumns(d.meter.Values, probes))), trackRows)
+	if err != nil {
+		return err
+	}
+	for i := range probes {
+		rows, distances := nearest.Rows[i*trackRows:(i+1)*trackRows], nearest.Distances[i*trackRows:(i+1)*trackRows]
+		// Two stations' readings lie along a line too, but are not spread along it.
+		spread := distances[trackRows/4] > distances[trackRows-1]/trackRows
+		if spread && d.thin(d.Space.Coordinates(array.GatherColumns(d.meter.Values, rows))) {
+			d.Tracks.Share += 1 / float64(len(probes))
+		}
+	}
+	d.Tracks.Reach = array.Quantile(d.gaps(func(c Case) bool { return c.Near }), reachShare)
+	return nil
+}
+
+// thin compares the eigenvalues of the places' covariance, which are mean ± radius.
+func (d *drawing) thin(places [][]float64) bool {
+	covariance := func(a, b int) float64 {
+		return stat.Covariance(places[a], places[b], nil) * d.Space.Units[a] * d.Space.Units[b]
+	}
+	mean := (covariance(0, 0) + covariance(1, 1)) / 2
+	radius := math.Hypot(covariance(0, 0)-mean, covariance(0, 1))
+	return mean-radius < thinnest*(mean+radius)
+}
