@@ -162,19 +162,20 @@ func TestEnsemblesTakeAnyUnit(t *testing.T) {
 	})
 }
 
-func TestEnsemblesOfACategoryAlone(t *testing.T) {
+func TestACategoryAlone(t *testing.T) {
 	random := seeded(1)
 	data := gclpr.Table{
 		"kind": gclpr.Labels(slices.Repeat(names("a,b,c"), 60)),
 		"v":    generate(180, func(i int) float64 { return float64(10*(i%3)) + random.NormFloat64() }),
 	}
 	spec := gclpr.Spec{Targets: names("v"), Contexts: []gclpr.Context{contextOf(kernels.Category{}, "kind")}}
+	p := mustPredict(t, reloaded(t, mustFit(t, data, spec)), gclpr.Table{"kind": gclpr.Labels(names("a,b,c,unseen"))}, gclpr.Interval)
+	assert.InDeltaSlice(t, []float64{0, 10, 20}, p.Values[:3], 0.4)
+	assert.InDelta(t, 10, p.Values[3], 2)
+	assert.Greater(t, widths(p)[3], 3*widths(p)[0], "nothing is known of a new label")
 	forEnsembles(t, spec, func(t *testing.T, spec gclpr.Spec) {
-		model := reloaded(t, mustFit(t, data, spec))
-		p := mustPredict(t, model, gclpr.Table{"kind": gclpr.Labels(names("a,b,c,unseen"))}, model.Outputs()...)
-		assert.InDeltaSlice(t, []float64{0, 10, 20}, p.Values[:3], 0.4)
-		assert.InDelta(t, 10, p.Values[3], 2)
-		assert.Greater(t, widths(p)[3], 3*widths(p)[0], "nothing is known of a new label")
+		_, err := gclpr.Fit(t.Context(), data, spec, gclpr.Options{})
+		assert.ErrorContains(t, err, "categories alone")
 	})
 }
 

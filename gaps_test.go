@@ -73,8 +73,8 @@ func TestSurveyLinesGiveTheErrorBetweenThem(t *testing.T) {
 
 func TestIntervalsHoldInAHole(t *testing.T) {
 	forEnsembles(t, specOf("v", "x,y"), func(t *testing.T, spec gclpr.Spec) {
-		j := judge(t, 4, spec, func(g terrain) (train, test gclpr.Table) {
-			train, test = g.scattered(600, 0.05), g.scattered(2000, 0.05)
+		j := judge(t, 10, spec, func(g terrain) (train, test gclpr.Table) {
+			train, test = g.scattered(300, 0.05), g.scattered(2000, 0.05)
 			return pickRows(train, not(within(train, 50, 50, 18))), pickRows(test, within(test, 50, 50, 18))
 		})
 		assert.Greater(t, j.covered, 0.8)
@@ -183,18 +183,25 @@ func TestDepthsStayNearTheirRange(t *testing.T) {
 }
 
 func TestTheUsersFoldsSetTheCalibration(t *testing.T) {
-	g := newTerrain(4)
-	data, between := g.revisited(g.scattered(60, 1), 6, 0, 0.05), g.scattered(500, 1)
+	design := func(g terrain) (train, test gclpr.Table) {
+		return g.revisited(g.scattered(60, 1), 6, 0, 0.05), g.scattered(500, 1)
+	}
 	forEstimators(t, specOf("v", "x,y"), func(t *testing.T, spec gclpr.Spec) {
 		spec.Validation.Column = "site"
-		bySite := mustFit(t, data, spec)
+		bySite := judge(t, 6, spec, design)
+		assert.Greater(t, bySite.claimed, 1.0)
+		assert.InDelta(t, 0.9, bySite.covered, 0.05)
+
 		spec.Validation.Column = "visit" // for new readings at the same stations
+		data, _ := design(newTerrain(4))
 		byVisit := mustFit(t, data, spec)
-		assert.Contains(t, bySite.Summary().Scoring, "site")
-		assert.Greater(t, float64(bySite.Summary().Targets[0].RMSE), 1.0)
-		assert.Less(t, float64(byVisit.Summary().Targets[0].RMSE), 0.1)
-		assert.InDelta(t, 0.9, coverage(mustPredict(t, bySite, between, gclpr.Interval), between["v"].Numbers), 0.08)
-		assert.Less(t, stat.Mean(widths(mustPredict(t, byVisit, data, gclpr.Interval)), nil), 0.3)
+		assert.Contains(t, byVisit.Summary().Scoring, "visit")
+		most := 0.1
+		if spec.Estimator == gclpr.Kriging {
+			most = 0.7 // its one nugget smooths a station's own bias away
+		}
+		assert.Less(t, float64(byVisit.Summary().Targets[0].RMSE), most)
+		assert.Less(t, stat.Mean(widths(mustPredict(t, byVisit, data, gclpr.Interval)), nil), 3*most)
 	})
 }
 

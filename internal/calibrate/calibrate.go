@@ -52,7 +52,7 @@ func (f *Fit) trials(ctx context.Context, o config.Options) ([]*trial, error) {
 	held, err := f.HoldOut(ctx, o)
 	trials := make([]*trial, len(held))
 	for i := range held {
-		trials[i] = newTrial(f.training, held[i])
+		trials[i] = newTrial(f.training, f.Spec(), held[i])
 	}
 	return trials, err
 }

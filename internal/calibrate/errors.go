@@ -45,6 +45,9 @@ func (m errorModel) at(q query) sizes {
 	if q.gap.Space > m.reach {
 		beyond += m.Drift * min(q.gap.Space/m.reach-1, 1)
 	}
+	if q.newLabel {
+		beyond += m.Labels
+	}
 	own := ofVariance*q.variance + beyond/(rms*rms)
 	scale := math.Sqrt(own + ofNoise*q.noise)
 	return sizes{

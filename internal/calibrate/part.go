@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gclpr/gclpr/internal/array"
+	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/gap"
@@ -26,6 +27,8 @@ const (
 	// fastestGrowth is the most that the variance grows past the measured gaps: by
 	// the target's own variance this many times across the extent.
 	fastestGrowth = 8
+	// tinyError is a share of the target's deviation.
+	tinyError = 0.1
 )
 
 // part is the calibration of the targets that share their rows. Its exported fields are saved.
@@ -50,6 +53,8 @@ type target struct {
 	Growth gap.Gap `json:"growth"`
 	// Drift is the variance of the errors that the rows of a track share.
 	Drift float64 `json:"drift,omitempty"`
+	// Labels is the variance that the labels explain, in a model of nothing else. A new label adds it.
+	Labels float64 `json:"labels,omitempty"`
 }
 
 // trial is a Trial with what its calibration needs of the training rows.
@@ -57,12 +62,13 @@ type trial struct {
 	estimator.Trial
 	axes [][]float64
 	// weights are the case weights over their mean; nil stands for ones.
-	weights      []float64
-	independence []float64
+	weights        []float64
+	independence   []float64
+	onlyCategories bool
 }
 
-func newTrial(t *dataset.Training, held estimator.Trial) *trial {
-	own := &trial{Trial: held, axes: held.Space.Values(t, held.Rows), independence: held.Independence()}
+func newTrial(t *dataset.Training, spec config.Spec, held estimator.Trial) *trial {
+	own := &trial{Trial: held, axes: held.Space.Values(t, held.Rows), independence: held.Independence(), onlyCategories: spec.OnlyCategories()}
 	if held.Base.Weights != nil {
 		own.weights = floats.ScaleTo(make([]float64, len(held.Rows)), 1/held.MeanWeight(), held.Base.Weights)
 	}
@@ -176,13 +182,31 @@ func (t *trial) finish(i int, p *part, logs []float64) {
 			c.Scale = &with
 		}
 	}
-	c.Shape = newShape(t.Plan, residuals, c.Scale, t.Settings)
+	c.Shape = newShape(t.Plan, t.offFloor(i, residuals, cases), c.Scale, t.Settings)
 	c.Drift = t.drift(residuals, cases)
-	fastest := fastestGrowth * stat.PopVariance(t.Base.Targets[i], nil) / t.Space.Extent
+	variance := stat.PopVariance(t.Base.Targets[i], nil)
+	if t.onlyCategories {
+		c.Labels = max(variance-meanSquareAtEnd(residuals, gap.Gap.Length), 0)
+	}
+	fastest := fastestGrowth * variance / t.Space.Extent
 	c.Growth = gap.Gap{
 		Space: min(meanSquareAtEnd(residuals, func(g gap.Gap) float64 { return g.Space })/p.Limit.Space, fastest),
 		Time:  min(meanSquareAtEnd(residuals, func(g gap.Gap) float64 { return g.Time })/p.Limit.Time, fastest),
 	}
+}
+
+// offFloor leaves out the cases that are at the target's floor and were predicted to be, as dry
+// days are. Their tiny errors have another shape than the rest. It keeps all if few would be left.
+func (t *trial) offFloor(target int, residuals []residual, cases []int32) []residual {
+	values := t.Base.Targets[target]
+	floor, tiny := slices.Min(values), tinyError*stat.PopStdDev(values, nil)
+	kept := array.Gather(residuals, array.Where(len(residuals), func(j int) bool {
+		return values[t.Cases[cases[j]].Row] > floor || math.Abs(residuals[j].error) > tiny
+	}))
+	if len(kept) < pooledErrors {
+		return residuals
+	}
+	return kept
 }
 
 // drift counts a map's squared error once more. What varies along a track may be the

@@ -11,6 +11,7 @@ import (
 	"github.com/gclpr/gclpr/internal/estimator"
 	"github.com/gclpr/gclpr/internal/gap"
 	"github.com/gclpr/gclpr/internal/parallel"
+	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
 )
 
@@ -187,7 +188,10 @@ func (p *partEvaluator) addErrors(
 		variances, slopes := e.Column(estimator.Variance, string(estimator.Variance)), e.Outputs[estimator.SlopeVariance]
 		err := parallel.Each(ctx, o.Threads, (q.Len+queriesPerTask-1)/queriesPerTask, func(task int) {
 			for i := task * queriesPerTask; i < min((task+1)*queriesPerTask, q.Len); i++ {
-				s := model.at(p.query(model, i, e.Value, gaps, variances, weights, logs[t]))
+				own := p.query(model, i, e.Value, gaps, variances, weights, logs[t])
+				own.newLabel = model.target != nil && model.Labels > 0 &&
+					slices.ContainsFunc(q.Contexts, func(c []solver.Column) bool { return c[0].At(i) == kernels.NoCode })
+				s := model.at(own)
 				se[i], lower[i], upper[i] = s.se, s.lower, s.upper
 				for _, slope := range slopes {
 					slope.Values[i] = math.Sqrt(s.factor * slope.Values[i])

@@ -52,6 +52,8 @@ type query struct {
 	variance, noise float64
 	// local is ℓ, the logarithm of the noise nearby over the noise overall.
 	local float64
+	// newLabel says that the query has one that no row has.
+	newLabel bool
 }
 
 // scale gives the squared scale of a prediction's error against a new observation:

@@ -196,3 +196,8 @@ func ValueOr[T any](pointer *T, fallback T) T {
 
 // Finite reports whether a value is neither missing nor infinite.
 func Finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// OnlyCategories reports whether the inputs are labels alone, which leave no distance to krige along.
+func (s Spec) OnlyCategories() bool {
+	return len(s.Features) == 0 && !slices.ContainsFunc(s.Contexts, func(c Context) bool { return c.Kind != kernels.Category{} })
+}

@@ -11,6 +11,9 @@ import (
 
 // CheckContexts refuses the contexts that no member can take.
 func CheckContexts(spec config.Spec) error {
+	if spec.OnlyCategories() {
+		return setting.Errorf("kriging needs a distance, and categories alone give none: choose the local estimator")
+	}
 	if slices.ContainsFunc(spec.Contexts, config.Context.Learned) {
 		return setting.Errorf("a regimes context applies only to the local estimator")
 	}

@@ -26,14 +26,24 @@ type stack struct {
 	cases []float64
 }
 
-func newStack(knots []float64, members int, favoured func(gap float64) int) *stack {
+func newStack(knots []float64, members int) *stack {
 	size := len(knots) * members
-	s := &stack{knots: knots, members: members, products: mat.NewDense(size, size, nil), cases: make([]float64, len(knots))}
-	s.prior = slices.Repeat([]float64{(1 - favouredShare) / float64(members)}, size)
-	for knot, gap := range knots {
-		s.prior[s.place(knot, favoured(gap))] += favouredShare
+	return &stack{
+		knots: knots, members: members,
+		prior: make([]float64, size), products: mat.NewDense(size, size, nil), cases: make([]float64, len(knots)),
 	}
-	return s
+}
+
+// setPrior follows the last add.
+func (s *stack) setPrior(favoured func(gap float64) int) {
+	for knot, gap := range s.knots {
+		prior := s.prior[s.place(knot, 0):s.place(knot+1, 0)]
+		for m := range prior {
+			prior[m] = 1 / max(s.products.At(s.place(knot, m), s.place(knot, m)), tune.NegligibleLoss)
+		}
+		floats.Scale((1-favouredShare)/floats.Sum(prior), prior)
+		prior[favoured(gap)] += favouredShare
+	}
 }
 
 func (s *stack) place(knot, member int) int { return knot*s.members + member }
@@ -85,6 +95,12 @@ func (s *stack) pruned() []float64 {
 			}
 		}
 	}
+	for place, gone := range dropped {
+		if gone {
+			s.handOver(s.prior, dropped, place/s.members, place%s.members)
+		}
+	}
+	s.minimise(weights, dropped)
 	return weights
 }
 

@@ -15,7 +15,7 @@ const (
 	// priorCases is how strongly the weights are drawn toward their prior, as a number of
 	// cases. Members' errors differ by a tenth or so, and it takes about as many to show that.
 	priorCases = 80
-	// favouredShare of the prior is one member's. The rest is spread evenly over all.
+	// favouredShare of the prior is one member's. All share the rest, by the inverse of their mean squared misses.
 	favouredShare = 0.75
 	// A case in a block counts for this much, since blocks of several sizes hide the same ground.
 	blockShare = 0.3
@@ -38,19 +38,20 @@ func (b *Builder) Weigh(misses []Misses, favoured func(gap float64) int) {
 		if c.Near {
 			return 1
 		}
-		return blockShare
+		return blockShare * b.Largest().Tracks.Relevance(c.Gap.Space)
 	})
 	floats.Mul(counts, b.alongMisses((*holdout.Plan).Independence))
 	answered := array.Where(len(gaps), func(i int) bool {
 		return !slices.ContainsFunc(misses, func(own Misses) bool { return math.IsNaN(own[i]) })
 	})
 	b.Knots = filled(b.Largest().Knots(gaps, knotRatio))
-	s := newStack(b.Knots, len(misses), favoured)
+	s := newStack(b.Knots, len(misses))
 	slices.SortStableFunc(answered, func(a, b int32) int { return cmp.Compare(gaps[a], gaps[b]) })
 	classes := min(max(len(answered)/fewestInClass, 1), errorClasses)
 	for class := range classes {
 		s.add(answered[class*len(answered)/classes:(class+1)*len(answered)/classes], misses, gaps, counts)
 	}
+	s.setPrior(favoured)
 	weights := s.pruned()
 	for m := range b.Members {
 		b.Members[m].Weights = nil

@@ -9,7 +9,6 @@ import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/setting"
-	"github.com/gclpr/gclpr/kernels"
 )
 
 // Methods lists the estimators that a spec may name. The first is the default.
@@ -33,7 +32,7 @@ func (all Methods) Of(spec config.Spec) (Method, error) {
 
 // impliesLocal holds for a setting that only the local estimator takes, and where kriging would have no distance to use.
 func impliesLocal(spec config.Spec) bool {
-	return len(spec.Features) == 0 && !slices.ContainsFunc(spec.Contexts, func(c config.Context) bool { return c.Kind != kernels.Category{} }) ||
+	return spec.OnlyCategories() ||
 		slices.ContainsFunc(Settings, func(s Setting) bool { return s.ImpliesLocal && s.Text(spec) != "" }) ||
 		slices.ContainsFunc(spec.Contexts, func(c config.Context) bool { return c.Kernel != "" || c.Learned() })
 }

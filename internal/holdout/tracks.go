@@ -18,6 +18,8 @@ const (
 	thinnest = 0.05
 	// All but the most isolated rows are within this quantile of the Near gaps of another.
 	reachShare = 0.95
+	// leastRelevance still tells a hopeless predictor from a fair one.
+	leastRelevance = 1e-3
 )
 
 // Tracks describes rows that were taken along lines, as from a ship or a plane. The rows
@@ -27,6 +29,17 @@ type Tracks struct {
 	Share float64
 	// Reach is the gap within which a query may be on a track itself.
 	Reach float64
+	// Spacing is about the distance from one track to the next.
+	Spacing float64
+}
+
+// Relevance is the chance that a case in a block stands for a map's cell. At a gap
+// under the spacing, a row on a track is predicted along that track, as no cell is.
+func (t Tracks) Relevance(gap float64) float64 {
+	if gap < t.Spacing {
+		return max(1-t.Share, leastRelevance)
+	}
+	return 1
 }
 
 func (d *drawing) findTracks(ctx context.Context) error {
@@ -42,15 +55,18 @@ func (d *drawing) findTracks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	onTracks := 0.0
 	for i := range probes {
 		rows, distances := nearest.Rows[i*trackRows:(i+1)*trackRows], nearest.Distances[i*trackRows:(i+1)*trackRows]
 		// Two stations' readings lie along a line too, but are not spread along it.
 		spread := distances[trackRows/4] > distances[trackRows-1]/trackRows
 		if spread && d.thin(d.Space.Coordinates(array.GatherColumns(d.meter.Values, rows))) {
-			d.Tracks.Share += 1 / float64(len(probes))
+			onTracks++
 		}
 	}
+	d.Tracks.Share = onTracks / float64(len(probes))
 	d.Tracks.Reach = array.Quantile(d.gaps(func(c Case) bool { return c.Near }), reachShare)
+	d.Tracks.Spacing = 3 * d.TypicalGap() // a cell is typically a quarter of the way, and the tracks wander
 	return nil
 }
 

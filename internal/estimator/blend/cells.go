@@ -48,6 +48,7 @@ func (b *builder) addCells(ctx context.Context) error {
 // favoured returns the member to trust at each gap until the cases say otherwise. That is
 // kriging of the rows, but the finest cells take over where those are the wrong unit:
 //   - past their own side, if each holds one site's readings, which share that site's error;
+//   - off the tracks, if most rows lie on some, since a window of rows holds little but the nearest;
 //   - past the window's radius, if the surface is smooth. A window that sees one rim of a gap
 //     then carries that rim's slope inward, and the map would break where the rims meet.
 func (b *builder) favoured() func(gap float64) int {
@@ -58,6 +59,8 @@ func (b *builder) favoured() func(gap float64) int {
 		switch {
 		case b.growth(cells.Depth) < wholeSites:
 			handover = cells.Side
+		case b.Largest().Tracks.Share > 0.5:
+			handover = b.Largest().Tracks.Reach
 		case main.Covariance().Correlation != kernels.Matern12:
 			handover = cells.Side * math.Sqrt(float64(main.Neighbors)*count/rows/math.Pi)
 		}
