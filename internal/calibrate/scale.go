@@ -116,18 +116,22 @@ func (s *scale) fit(residuals []residual) {
 	curves := []*curve{&s.Level, &s.Space, &s.Time}
 	starts := []int{0, len(s.Level.Knots), len(s.Level.Knots) + len(s.Space.Knots)}
 	size := starts[2] + len(s.Time.Knots) + 1
+	stencils := make([]stencil, len(residuals))
+	for i, r := range residuals {
+		stencils[i] = s.stencil(r.query, starts)
+	}
 	for range mostSteps {
 		position := slices.Concat(s.Level.Values, s.Space.Values, s.Time.Values, []float64{s.Local})
-		prior := s.prior(starts, position)
-		information := mat.DenseCopyOf(prior)
+		information := s.prior(starts, position)
 		slope := mat.NewVecDense(size, nil)
-		slope.MulVec(prior, mat.NewVecDense(size, position))
+		slope.MulVec(information, mat.NewVecDense(size, position))
 		slope.ScaleVec(-1, slope)
-		for _, r := range residuals {
-			s.addResidual(r, starts, slope.RawVector().Data, information.RawMatrix().Data)
+		for i := range residuals {
+			stencils[i].add(&residuals[i], position, slope.RawVector().Data, information.RawSymmetric().Data)
 		}
+		var factor mat.Cholesky
 		var step mat.VecDense
-		if step.SolveVec(information, slope) != nil {
+		if !factor.Factorize(information) || factor.SolveVecTo(&step, slope) != nil {
 			return
 		}
 		longest := mat.Norm(&step, math.Inf(1))
@@ -144,16 +148,15 @@ func (s *scale) fit(residuals []residual) {
 
 // prior returns the precision of random walks along the curves. Time starts at 0, and
 // Space near it. The steps are Cauchy, so that a curve can jump where the errors do.
-func (s *scale) prior(starts []int, position []float64) *mat.Dense {
+func (s *scale) prior(starts []int, position []float64) *mat.SymDense {
 	size := len(position)
-	prior := mat.NewDense(size, size, nil)
-	add := func(i, j int, value float64) { prior.Set(i, j, prior.At(i, j)+value) }
+	prior := mat.NewSymDense(size, nil)
+	add := func(i, j int, value float64) { prior.SetSym(i, j, prior.At(i, j)+value) }
 	for c, step := range []float64{levelStep, gapStep, gapStep} {
 		for i := starts[c] + 1; i < append(starts, size-1)[c+1]; i++ {
 			precision := 2 / (step*step + math.Pow(position[i]-position[i-1], 2))
 			add(i, i, precision)
 			add(i-1, i-1, precision)
-			add(i, i-1, -precision)
 			add(i-1, i, -precision)
 		}
 	}
@@ -163,26 +166,42 @@ func (s *scale) prior(starts []int, position []float64) *mat.Dense {
 	return prior
 }
 
-func (s *scale) addResidual(r residual, starts []int, slope, information []float64) {
-	ofVariance, ofNoise := s.factors(r.query)
-	squared := ofVariance*r.variance + ofNoise*r.noise
-	share := ofVariance * r.variance / squared
-	// These are the parameters that ln scale² depends on, and its derivatives in them.
-	places, derivatives := [7]int{6: len(slope) - 1}, [7]float64{6: r.local}
-	set := func(c int, knots []float64, x, factor float64) {
-		below, along := array.Between(knots, x)
-		places[2*c], derivatives[2*c] = starts[c]+below, factor*(1-along)
-		places[2*c+1], derivatives[2*c+1] = starts[c]+below+1, factor*along
+// stencil is the parameters that a query's scale depends on, rising, and how much each counts:
+// two knots of each curve, and the local noise's power. Past a curve's last knot the second counts 0.
+type stencil struct {
+	places [7]int
+	shares [7]float64
+}
+
+func (s *scale) stencil(q query, starts []int) (st stencil) {
+	at := [3]float64{q.value, q.gap.Space, q.gap.Time}
+	for c, knots := range [3][]float64{s.Level.Knots, s.Space.Knots, s.Time.Knots} {
+		below, along := array.Between(knots, at[c])
+		st.places[2*c], st.shares[2*c] = starts[c]+below, 1-along
+		st.places[2*c+1], st.shares[2*c+1] = starts[c]+below+1, along
 	}
-	set(0, s.Level.Knots, r.value, 1)
-	set(1, s.Space.Knots, r.gap.Space, share)
-	set(2, s.Time.Knots, r.gap.Time, share)
-	z2 := r.error * r.error / squared
+	st.places[6], st.shares[6] = starts[2]+len(s.Time.Knots), q.local
+	return st
+}
+
+// add adds a residual to the slope, and to the upper triangle of the information.
+func (st *stencil) add(r *residual, position, slope, information []float64) {
+	term := func(i int) float64 { return st.shares[i] * position[st.places[i]] }
+	own := math.Exp(term(2)+term(3)+term(4)+term(5)) * r.variance
+	z2 := r.error * r.error / (math.Exp(term(0)+term(1)+term(6)) * (own + r.noise))
+	derivatives, share := st.shares, own/(own+r.noise)
+	for i := 2; i < 6; i++ {
+		derivatives[i] *= share
+	}
 	pull := r.weight * ((tailFreedom+1)*z2/(tailFreedom+z2) - 1) / 2
-	for i, row := range places {
-		slope[row] += pull * derivatives[i]
-		for j, column := range places {
-			information[row*len(slope)+column] += r.weight * tailFreedom / (2 * (tailFreedom + 3)) * derivatives[i] * derivatives[j]
+	for i, place := range st.places {
+		if derivatives[i] == 0 {
+			continue
+		}
+		slope[place] += pull * derivatives[i]
+		row, weight := information[place*len(slope):], r.weight*tailFreedom/(2*(tailFreedom+3))*derivatives[i]
+		for j := i; j < len(derivatives); j++ {
+			row[st.places[j]] += weight * derivatives[j]
 		}
 	}
 }

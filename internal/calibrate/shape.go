@@ -56,7 +56,7 @@ func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float
 	n := plan.EffectiveRows()
 	settings = min(settings, n/4)
 	optimism := math.Sqrt((n + settings) / (n - settings))
-	student := distuv.StudentsT{Sigma: 1, Nu: max(n-settings-1, 1)}
+	widening := studentOverNormal(max(n-settings-1, 1))
 	all := shape{RMS: newCurve(plan.Knots(gaps, holdout.KnotRatio))}
 	for knot := range all.RMS.Knots {
 		weights := make([]float64, len(standardized))
@@ -65,15 +65,23 @@ func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float
 		}
 		rms, quantiles := describe(standardized, weights)
 		for i, score := range scores() {
-			quantiles[i] = optimism * (n*quantiles[i] + normalRows*rms*score) / (n + normalRows)
-			if score != 0 {
-				quantiles[i] *= student.Quantile(distuv.UnitNormal.CDF(score)) / score
-			}
+			quantiles[i] = optimism * (n*quantiles[i] + normalRows*rms*score) / (n + normalRows) * widening[i]
 		}
 		all.RMS.Values[knot] = optimism * rms
 		all.Quantiles = append(all.Quantiles, array.Sorted(quantiles))
 	}
 	return all
+}
+
+// studentOverNormal returns the ratio of their quantiles at each score. It is symmetric, and 1 stands for 0/0.
+func studentOverNormal(freedom float64) []float64 {
+	student := distuv.StudentsT{Sigma: 1, Nu: freedom}
+	ratios := slices.Repeat([]float64{1}, scoreCount)
+	for i, score := range scores()[:len(ratios)/2] {
+		ratios[i] = student.Quantile(distuv.UnitNormal.CDF(score)) / score
+		ratios[len(ratios)-1-i] = ratios[i]
+	}
+	return ratios
 }
 
 // describe returns the root mean square and the quantiles of sorted errors. Past

@@ -20,6 +20,8 @@ const (
 	rowsPerBlockCase, rowsPerForecast = 4, 20
 	// A case in a block is the deepest of this many of its rows.
 	drawsPerCase = 3
+	// Up to fewTargets, a target's cases do not depend on how many others share its rows.
+	fewTargets = 16
 	// Forecasts start from this many times, evenly spaced through the later half.
 	// Each reaches up to forecastRuns of those spaces ahead: a quarter of the whole.
 	forecastOrigins, forecastRuns = 8, 4
@@ -74,7 +76,7 @@ func (d *drawing) drawAllGaps(ctx context.Context) error {
 	depths := d.depths()
 	seen := map[Case]bool{}
 	for _, depth := range depths {
-		if err := d.drawBlocks(ctx, depth, d.size/rowsPerBlockCase/len(depths), seen); err != nil {
+		if err := d.drawBlocks(ctx, depth, d.blockCases()/len(depths), seen); err != nil {
 			return err
 		}
 	}
@@ -89,6 +91,12 @@ func (d *drawing) drawAllGaps(ctx context.Context) error {
 		return err
 	}
 	return d.findTracks(ctx)
+}
+
+// blockCases returns how many cases to draw in blocks. Every target is calibrated on each, so a stack gets fewer.
+func (d *drawing) blockCases() int {
+	stack := max(float64(len(d.Targets))/fewTargets, 1)
+	return min(max(int(float64(d.size)/math.Sqrt(stack)), fewestRows), d.size) / rowsPerBlockCase
 }
 
 // depths lists the blocks' depths in the order. Their sides halve, from a quarter of
