@@ -18,6 +18,8 @@ const (
 	// Each gap's errors are mixed with this many from all gaps, and their quantiles
 	// with a normal distribution's as if that had been seen in so many rows.
 	pooledErrors, normalRows = 50, 50
+	// borrowedFreedom is what the other gaps say about the scale at one, in cases.
+	borrowedFreedom = 3
 )
 
 // shape is the distribution of errors over their scale, at each of some gaps.
@@ -42,7 +44,7 @@ func scores() []float64 {
 
 // newShape takes the residuals of rows to which so many settings were fitted.
 // Those shrink the errors, by Akaike's factor (n − p)/(n + p) in their squares, and
-// the scale is itself an estimate, as in Student's t.
+// the scale at each gap is itself an estimate from the cases there, as in Student's t.
 func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float64) shape {
 	standardized := make([]residual, len(residuals))
 	gaps := make([]float64, len(residuals))
@@ -56,13 +58,15 @@ func newShape(plan *holdout.Plan, residuals []residual, s *scale, settings float
 	n := plan.EffectiveRows()
 	settings = min(settings, n/4)
 	optimism := math.Sqrt((n + settings) / (n - settings))
-	widening := studentOverNormal(max(n-settings-1, 1))
 	all := shape{RMS: newCurve(plan.Knots(gaps, holdout.KnotRatio))}
 	for knot := range all.RMS.Knots {
-		weights := make([]float64, len(standardized))
+		weights, own := make([]float64, len(standardized)), 0.0
 		for i, r := range standardized {
-			weights[i] = r.weight * (array.Hat(all.RMS.Knots, knot, r.gap.Length()) + pooledErrors/total)
+			hat := array.Hat(all.RMS.Knots, knot, r.gap.Length())
+			weights[i] = r.weight * (hat + pooledErrors/total)
+			own += r.weight * hat
 		}
+		widening := studentOverNormal(max(min(n-settings-1, own+borrowedFreedom), 1))
 		rms, quantiles := describe(standardized, weights)
 		for i, score := range scores() {
 			quantiles[i] = optimism * (n*quantiles[i] + normalRows*rms*score) / (n + normalRows) * widening[i]
