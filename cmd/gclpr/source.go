@@ -27,7 +27,13 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 func (f *sourceFlags) open(a *app, path string, spec gclpr.Spec) (tablejob.Source, error) {
 	f.reading.Notice = a.Notice
 	rasters, err := f.rasters.open(a, spec)
-	return tablejob.Source{Path: path, Reading: f.reading.Options, Rasters: rasters, Axes: f.rasters.axes}, err
+	if err != nil {
+		return tablejob.Source{}, err
+	}
+	like := f.reading.Options
+	like.Like = spec.Metadata
+	rasters.Missing = like.NoValue()
+	return tablejob.Source{Path: path, Reading: f.reading.Options, Rasters: rasters, Axes: f.rasters.axes}, nil
 }
 
 // trainingFlags are the flags that fit and cv share.

@@ -10,8 +10,10 @@ import (
 	"sync/atomic"
 
 	"github.com/gclpr/gclpr"
+	"github.com/gclpr/gclpr/internal/cell"
 	"github.com/gclpr/gclpr/internal/geotiff"
 	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/table"
 )
 
 // Raster names a GeoTIFF that supplies a column.
@@ -23,6 +25,9 @@ type Raster struct {
 // Covariates samples rasters. The zero value has none, and does nothing. It is
 // safe for concurrent use.
 type Covariates struct {
+	// Missing has the codes for no value, beside each raster's own. At first they are the spec's.
+	Missing cell.Missing
+
 	x, y    string
 	system  *system
 	rasters []*covariate
@@ -41,6 +46,7 @@ type covariate struct {
 func OpenCovariates(spec gclpr.Spec, x, y string, rasters []Raster, noticef func(string, ...any)) (*Covariates, error) {
 	inputs := spec.TrainingInputs()
 	c := &Covariates{x: x, y: y, notice: noticef}
+	c.Missing = (&table.Options{Like: spec.Metadata}).NoValue()
 	for _, axis := range []*string{&c.x, &c.y} {
 		if input, found := FindInput(inputs, *axis); found {
 			*axis = input.Name
@@ -90,7 +96,15 @@ func (c *Covariates) open(source Raster, inputs []gclpr.Input) error {
 
 // Supplies reports whether a raster gives the column.
 func (c *Covariates) Supplies(name string) bool {
-	return slices.ContainsFunc(c.rasters, func(r *covariate) bool { return r.input.Name == name })
+	return slices.Contains(c.Columns(), name)
+}
+
+// Columns names the columns that the rasters give.
+func (c *Covariates) Columns() (names []string) {
+	for _, r := range c.rasters {
+		names = append(names, r.input.Name)
+	}
+	return names
 }
 
 // Axes names the number columns that Sample needs.
@@ -142,6 +156,7 @@ func (c *Covariates) Sample(t gclpr.Table) error {
 		if err != nil {
 			return err
 		}
+		c.blankCodes(values)
 		var gaps int64
 		for i, v := range values {
 			if math.IsNaN(v) && !math.IsNaN(xs[i]+ys[i]) {
@@ -162,9 +177,18 @@ func (c *Covariates) lattice(xs, ys []float64) (gclpr.Table, error) {
 		if err != nil {
 			return nil, err
 		}
+		c.blankCodes(values)
 		t[r.input.Name] = r.column(values)
 	}
 	return t, nil
+}
+
+func (c *Covariates) blankCodes(values []float64) {
+	for i, v := range values {
+		if c.Missing.Number(v) {
+			values[i] = math.NaN()
+		}
+	}
 }
 
 // column gives values in the forms that the model reads. Class 3 of a

@@ -11,10 +11,11 @@ import (
 
 // CheckCodes refuses numbers that seem to stand for no value, but for those that
 // are known to be real. It describes the first, and its cure covers them all.
-func (d *Data) CheckCodes(real []float64) error {
+// It also checks the columns that the caller has added and names.
+func (d *Data) CheckCodes(real []float64, added ...string) error {
 	var first string
 	var codes []string
-	for _, name := range d.measured {
+	for _, name := range slices.Concat(d.measured, added) {
 		values := d.Columns[name].Numbers
 		found := cell.FindCodes(values, real)
 		if first == "" && found.Codes != nil {

@@ -60,7 +60,7 @@ func (r *Reader) bindPoints(wants []Want, index cell.Names) ([]Want, error) {
 		if cell.NorthFirst(pair[0], pair[1]) {
 			pair[0], pair[1] = pair[1], pair[0]
 		}
-		r.points = &pointColumn{file: r.Name(), column: r.names[places[0]], index: places[0], east: pair[0], north: pair[1], missing: r.options.missing()}
+		r.points = &pointColumn{file: r.Name(), column: r.names[places[0]], index: places[0], east: pair[0], north: pair[1], missing: r.options.NoValue()}
 		r.options.Noticef("%s: %s and %s are the x and y of its points", r.Name(), quote(pair[0]), quote(pair[1]))
 		return others, nil
 	}

@@ -39,7 +39,7 @@ func splitRow(t tokenizer, width int, options *Options) (best dataRow) {
 			cells = cells[:len(cells)-1]
 		}
 		row.cells = texts(t.data, cells)
-		row.values = countValues(row.cells, options.missing())
+		row.values = countValues(row.cells, options.NoValue())
 		if best.cells == nil || slices.Compare(rank(row), rank(best)) > 0 {
 			best = row
 		}

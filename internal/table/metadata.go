@@ -50,8 +50,8 @@ func HeldDates(metadata map[string]string, name string) bool {
 	return kind == cell.Date
 }
 
-// missing joins the given words to the model's, less the numbers that are real.
-func (o *Options) missing() cell.Missing {
+// NoValue joins the given words for no value to the model's, less the numbers that are real.
+func (o *Options) NoValue() cell.Missing {
 	var words []string
 	if json.Unmarshal([]byte(o.Like[missingKey]), &words) != nil && o.Missing == nil {
 		return cell.Missing{}
@@ -73,6 +73,9 @@ func ParseValue(text, name string, metadata map[string]string) (float64, error) 
 	v, err := f.Value([]byte(text))
 	if err != nil || math.IsNaN(v) {
 		return 0, errors.New(quote(text) + " is not " + kindNouns[f.Kind] + " such as " + kindExamples[f.Kind])
+	}
+	if missing := (&Options{Like: metadata}).NoValue(); f.Kind == cell.Number && missing.Number(v) {
+		return 0, errors.New(quote(text) + " is the model's code for no value")
 	}
 	return v, nil
 }

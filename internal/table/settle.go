@@ -28,7 +28,7 @@ type clues struct {
 // settle fixes each column's format before any row is parsed, so that blocks
 // can be parsed in any order and a piece of a job reads as the whole would.
 func (r *Reader) settle() error {
-	missing := r.options.missing()
+	missing := r.options.NoValue()
 	found := make([]clues, len(r.columns))
 	for i := range r.columns {
 		c := &r.columns[i]

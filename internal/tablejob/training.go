@@ -27,10 +27,10 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 	if err != nil {
 		return result, err
 	}
-	if err := data.CheckCodes(source.Reading.Real); err != nil {
+	if err := source.Rasters.Sample(data.Columns); err != nil {
 		return result, err
 	}
-	if err := source.Rasters.Sample(data.Columns); err != nil {
+	if err := data.CheckCodes(source.Reading.Real, source.Rasters.Columns()...); err != nil {
 		return result, err
 	}
 	if spec.Targets, err = chooseTargets(spec.Targets, data, source.Reading.Noticef); err != nil {
