@@ -131,6 +131,11 @@ func (h heading) alignsBetter(other heading) bool {
 	if h.found > other.found {
 		return !h.unlike || len(other.names) <= 1
 	}
+	if other.found == 0 && len(other.names) == 1 { // no name matches, and the error should list them apart
+		rows := h.rest.sample(1)
+		return len(h.names) > 1 && len(rows) == 1 && len(rows[0]) == len(h.names) &&
+			countValues(texts(h.rest.data, rows[0]), cell.Missing{}) == len(h.names)
+	}
 	if h.found == 0 || h.found < other.found || !other.isBlankSeparated() {
 		return false
 	}

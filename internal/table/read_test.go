@@ -89,6 +89,8 @@ func TestErrorsNameCauseAndCure(t *testing.T) {
 		"":                               `is empty`,
 		"a,b\n1,2\n":                     `has no column "x": its columns are "a", "b"`,
 		"a:x\n1:2\n":                     `give --separator :$`,
+		"lon lat\n 1  2\n":               `has no column "x": its columns are "lon", "lat"`,
+		"air temp\n1\n":                  `has no column "x", only "air temp"$`,
 		"rain\n1\n":                      `has no column "x", only "rain"$`,
 		"x\n1\nno, data\n":               `--missing '"no, data"' if`,
 		"x\n2024-01-31\n-9999\n":         `is not a date: .* --missing -9999 if`,
