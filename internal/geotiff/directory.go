@@ -19,7 +19,7 @@ const (
 	maxBlockBytes  = 1 << 29 // one tile or strip, uncompressed
 )
 
-var errNotTIFF = errors.New("not a TIFF file; convert it with gdal_translate -of GTiff")
+var errNotTIFF = errors.New("not a TIFF file")
 
 func damaged(format string, args ...any) error {
 	return fmt.Errorf("damaged TIFF file: "+format, args...)

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/shell"
 )
 
 // Reader samples one band of a GeoTIFF. It is safe for concurrent use.
@@ -65,6 +66,9 @@ func (r *Reader) Close() (err error) {
 func inFile(path string, err error) error {
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, errNotTIFF) {
+		return fmt.Errorf("%s: %w; convert it with %s", path, err, shell.Line("gdal_translate", "-of", "GTiff", path, path+".tif"))
 	}
 	return fmt.Errorf("%s: %w", path, err)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gclpr/gclpr/internal/geotiff"
 	"github.com/gclpr/gclpr/internal/raster"
+	"github.com/gclpr/gclpr/internal/shell"
 )
 
 // Mask is laid over one north-up grid. It is safe for concurrent use.
@@ -31,8 +32,10 @@ func Open(path string, grid raster.Geometry, degrees bool) (Mask, error) {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".geojson", ".json":
 		return readPolygons(path, grid, degrees)
-	case ".shp", ".gpkg", ".kml":
-		return nil, fmt.Errorf("%s: polygons must be GeoJSON; convert them with ogr2ogr -f GeoJSON", path)
+	case ".shp", ".gpkg", ".kml", ".kmz", ".fgb", ".gml":
+		return nil, notGeoJSON(path, path)
+	case ".zip":
+		return nil, notGeoJSON(path, "/vsizip/"+path)
 	}
 	r, err := geotiff.Open(path, 0)
 	if err != nil {
@@ -42,6 +45,10 @@ func Open(path string, grid raster.Geometry, degrees bool) (Mask, error) {
 		r.AssumeDegrees()
 	}
 	return rasterMask{r, grid}, nil
+}
+
+func notGeoJSON(path, source string) error {
+	return fmt.Errorf("%s: polygons must be GeoJSON; convert them with %s", path, shell.Line("ogr2ogr", "-f", "GeoJSON", path+".geojson", source))
 }
 
 // rasterMask wants the cells where its first band has data other than 0.
