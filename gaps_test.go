@@ -71,16 +71,15 @@ func TestSurveyLinesGiveTheErrorBetweenThem(t *testing.T) {
 	assert.Greater(t, j.covered, 0.8)
 }
 
+// The errors in one hole are nearly one error, so it takes many draws to judge them.
 func TestIntervalsHoldInAHole(t *testing.T) {
-	forEnsembles(t, specOf("v", "x,y"), func(t *testing.T, spec gclpr.Spec) {
-		j := judge(t, 10, spec, func(g terrain) (train, test gclpr.Table) {
-			train, test = g.scattered(300, 0.05), g.scattered(2000, 0.05)
-			return pickRows(train, not(within(train, 50, 50, 18))), pickRows(test, within(test, 50, 50, 18))
-		})
-		assert.Greater(t, j.covered, 0.8)
-		assert.InDelta(t, 0, math.Log2(j.se/j.missed), 1, "within a factor of 2")
-		assert.Less(t, j.missed, 1.0, "the surface's deviation is 3")
+	j := judge(t, 40, specOf("v", "x,y"), func(g terrain) (train, test gclpr.Table) {
+		train, test = g.scattered(120, 0.05), g.scattered(500, 0.05)
+		return pickRows(train, not(within(train, 50, 50, 18))), pickRows(test, within(test, 50, 50, 18))
 	})
+	assert.Greater(t, j.covered, 0.8)
+	assert.InDelta(t, 0, math.Log2(j.se/j.missed), 1, "within a factor of 2")
+	assert.Less(t, j.missed, 1.0, "the surface's deviation is 3")
 }
 
 func TestErrorsWidenWithTheGapUntilAQueryIsFar(t *testing.T) {

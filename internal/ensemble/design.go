@@ -37,10 +37,11 @@ type Design struct {
 	KrigedSlopes bool `json:"kriged_slopes,omitempty"`
 }
 
-// The places of the first two members.
+// The places of the first members. Finest is the smallest cells', if there are any.
 const (
 	Main = iota
 	Polynomial
+	Finest
 )
 
 // Kind names a sort of member.

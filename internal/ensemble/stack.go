@@ -12,8 +12,12 @@ import (
 	"github.com/gclpr/gclpr/internal/tune"
 )
 
-// Pairs of weights are balanced in turn, at most this often, until none moves by more than this.
-const mostSweeps, leastShift = 200, 1e-6
+const (
+	// Pairs of weights are balanced in turn, at most this often, until none moves by more than this.
+	mostSweeps, leastShift = 200, 1e-6
+	// ampleCases show by themselves whether a member can be spared.
+	ampleCases = 10 * priorCases
+)
 
 // stack is the quadratic problem that Weigh solves. Its vectors have an entry for each member at each knot.
 type stack struct {
@@ -35,14 +39,15 @@ func newStack(knots []float64, members int) *stack {
 }
 
 // setPrior follows the last add.
-func (s *stack) setPrior(favoured func(gap float64) int) {
+func (s *stack) setPrior(onCells func(gap float64) float64) {
 	for knot, gap := range s.knots {
 		prior := s.prior[s.place(knot, 0):s.place(knot+1, 0)]
 		for m := range prior {
 			prior[m] = 1 / max(s.products.At(s.place(knot, m), s.place(knot, m)), tune.NegligibleLoss)
 		}
 		floats.Scale((1-favouredShare)/floats.Sum(prior), prior)
-		prior[favoured(gap)] += favouredShare
+		prior[Main] += favouredShare * (1 - onCells(gap))
+		prior[Finest] += favouredShare * onCells(gap)
 	}
 }
 
@@ -80,7 +85,7 @@ func (s *stack) pruned() []float64 {
 	costliestFirst[0], costliestFirst[1] = Polynomial, Main
 	for knot, cases := range s.cases {
 		// Once cells serve some gap without the rows, they serve every wider one.
-		cellsServe := knot > 0 && s.members > Polynomial+2 && dropped[s.place(knot-1, Main)] && dropped[s.place(knot-1, Polynomial)]
+		cellsServe := knot > 0 && s.members > Finest+1 && dropped[s.place(knot-1, Main)] && dropped[s.place(knot-1, Polynomial)]
 		allowed := tune.WorthItsCost * cases
 		for _, member := range costliestFirst {
 			fewer, without := slices.Clone(dropped), slices.Clone(weights)
@@ -115,10 +120,10 @@ func (s *stack) handOver(weights []float64, dropped []bool, knot, member int) bo
 	return heir >= 0
 }
 
-// loss is the sum that is minimised, but with a prior that fades once the cases outnumber it.
+// loss is the sum that is minimised, but with a prior that fades once there are ample cases.
 func (s *stack) loss(weights []float64, cases float64) float64 {
 	w, distance := mat.NewVecDense(len(weights), weights), floats.Distance(weights, s.prior, 2)
-	return mat.Inner(w, s.products, w) + priorCases*min(priorCases/cases, 1)*distance*distance
+	return mat.Inner(w, s.products, w) + priorCases*min(ampleCases/cases, 1)*distance*distance
 }
 
 // minimise shifts weight between pairs of members at one knot, but for those that are dropped.

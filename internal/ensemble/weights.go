@@ -15,7 +15,7 @@ const (
 	// priorCases is how strongly the weights are drawn toward their prior, as a number of
 	// cases. Members' errors differ by a tenth or so, and it takes about as many to show that.
 	priorCases = 80
-	// favouredShare of the prior is one member's. All share the rest, by the inverse of their mean squared misses.
+	// favouredShare of the prior is the main member's or the finest cells'. All share the rest, by the inverse of their mean squared misses.
 	favouredShare = 0.75
 	// A case in a block counts for this much, since blocks of several sizes hide the same ground.
 	blockShare = 0.3
@@ -30,9 +30,9 @@ const (
 //
 //	Σ cases (w(gap)·e)²/s²(gap) + priorCases · Σ knots ‖w − prior‖²   with w ≥ 0 and Σw = 1,
 //
-// where s² is the best member's mean squared miss at such a gap. The prior at each
-// gap favours one member. Members are then dropped wherever they are not worth their cost.
-func (b *Builder) Weigh(misses []Misses, favoured func(gap float64) int) {
+// where s² is the best member's mean squared miss at such a gap. The finest cells get
+// onCells of the prior's favoured share. Members are then dropped wherever they are not worth their cost.
+func (b *Builder) Weigh(misses []Misses, onCells func(gap float64) float64) {
 	gaps := b.alongCases(func(c holdout.Case) float64 { return c.Gap.Length() })
 	counts := b.alongCases(func(c holdout.Case) float64 {
 		if c.Near {
@@ -51,7 +51,7 @@ func (b *Builder) Weigh(misses []Misses, favoured func(gap float64) int) {
 	for class := range classes {
 		s.add(answered[class*len(answered)/classes:(class+1)*len(answered)/classes], misses, gaps, counts)
 	}
-	s.setPrior(favoured)
+	s.setPrior(onCells)
 	weights := s.pruned()
 	for m := range b.Members {
 		b.Members[m].Weights = nil

@@ -60,7 +60,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 		}
 	}
 	o.Advance("tuning", len(steps), len(steps))
-	b.Weigh(b.misses, b.favoured())
+	b.Weigh(b.misses, b.trustInCells())
 	return b.Finish(ctx, spec)
 }
 

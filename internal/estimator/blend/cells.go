@@ -45,31 +45,33 @@ func (b *builder) addCells(ctx context.Context) error {
 	return nil
 }
 
-// favoured returns the member to trust at each gap until the cases say otherwise. That is
-// kriging of the rows, but the finest cells take over where those are the wrong unit:
+// trustInCells returns how far to trust the finest cells at each gap, rather than the rows, until the
+// cases say otherwise. That is the noise's share of the variance, since merging noisy rows loses
+// little and lets a window hold more. It is all where rows are the wrong unit:
 //   - past their own side, if each holds one site's readings, which share that site's error;
 //   - off the tracks, if most rows lie on some, since a window of rows holds little but the nearest;
 //   - past the window's radius, if the surface is smooth. A window that sees one rim of a gap
 //     then carries that rim's slope inward, and the map would break where the rims meet.
-func (b *builder) favoured() func(gap float64) int {
-	const finest = ensemble.Polynomial + 1
-	main, cells, handover := &b.Members[ensemble.Main], b.Members[finest].Cells, math.Inf(1)
-	if cells != nil {
-		rows, count := float64(b.count(main.Cells)), float64(b.count(cells))
-		switch {
-		case b.growth(cells.Depth) < wholeSites:
-			handover = cells.Side
-		case b.Largest().Tracks.Share > 0.5:
-			handover = b.Largest().Tracks.Reach
-		case main.Covariance().Correlation != kernels.Matern12:
-			handover = cells.Side * math.Sqrt(float64(main.Neighbors)*count/rows/math.Pi)
-		}
+func (b *builder) trustInCells() func(gap float64) float64 {
+	main, cells := &b.Members[ensemble.Main], b.Members[ensemble.Finest].Cells
+	if cells == nil {
+		return func(float64) float64 { return 0 }
 	}
-	return func(gap float64) int {
+	handover := math.Inf(1)
+	switch tracks := b.Largest().Tracks; {
+	case b.growth(cells.Depth) < wholeSites:
+		handover = cells.Side
+	case tracks.Share > 0.5:
+		handover = tracks.Reach
+	case main.Covariance().Correlation != kernels.Matern12:
+		rowsPerCell := float64(b.count(main.Cells)) / float64(b.countAt(cells.Depth))
+		handover = cells.Side * math.Sqrt(float64(main.Neighbors)/rowsPerCell/math.Pi)
+	}
+	return func(gap float64) float64 {
 		if gap > handover {
-			return finest
+			return 1
 		}
-		return ensemble.Main
+		return main.Nugget / (1 + main.Nugget)
 	}
 }
 
