@@ -32,6 +32,7 @@ func (m *Model) write(w io.Writer) (checksum string, err error) {
 	}
 	return modelfile.Write(w, modelfile.Contents{
 		Spec: m.spec, Summary: m.summary, Data: m.training.Data, Dropped: m.training.Dropped, State: state,
+		PlainLongitudes: m.training.PlainLongitudes,
 	})
 }
 
@@ -58,6 +59,9 @@ func reopen(c modelfile.Contents) (*Model, error) {
 	training, err := dataset.Reopen(c.Data, c.Dropped, c.Spec)
 	if err != nil {
 		return nil, err
+	}
+	if c.PlainLongitudes {
+		training.KeepLongitudesPlain()
 	}
 	inner, err := method.Load(training, c.Spec, c.State)
 	if err != nil {

@@ -103,6 +103,17 @@ func TestReleasedModelsStillOpen(t *testing.T) {
 	}
 }
 
+// The file was fitted to t = lon on 340 to 359, and takes −10 for a number far below its rows.
+func TestAReleasedModelDoesNotWrapItsLongitudes(t *testing.T) {
+	file, err := os.ReadFile("testdata/models/v1-longitude.gclpr")
+	require.NoError(t, err)
+	model, err := gclpr.Load(bytes.NewReader(file))
+	require.NoError(t, err)
+	for _, m := range []*gclpr.Model{model, reloaded(t, model)} {
+		assert.InDeltaSlice(t, []float64{350, -10}, mustPredict(t, m, gclpr.Table{"lon": values(350, -10), "lat": values(1, 1)}).Values, 1e-6)
+	}
+}
+
 func TestReleasedModelsSurviveSavingInTodaysFormat(t *testing.T) {
 	queries := readCSV(t, "testdata/oracles/queries.csv")
 	for _, name := range releasedModels {

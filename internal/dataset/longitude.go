@@ -50,6 +50,9 @@ func arcsOf(data Table, spec config.Spec) map[string]arc {
 	return arcs
 }
 
+// KeepLongitudesPlain leaves queries where they are, for a model whose rows were not moved onto one arc.
+func (t *Training) KeepLongitudesPlain() { t.PlainLongitudes, t.arcs = true, nil }
+
 // nearest returns the values with each longitude outside the arc in its form
 // nearest to it. It copies them only if one changes.
 func (a arc) nearest(values []float64) []float64 {

@@ -24,6 +24,8 @@ const rounding = 1e-5
 // derive one Training from another share what they leave alone.
 type Training struct {
 	Rows int
+	// PlainLongitudes says that no query's longitude is moved.
+	PlainLongitudes bool
 	// Data has the columns as the caller gave them, but for longitudes: see arc.
 	Data Table
 	// Features, Contexts and Targets follow the spec's order. The contexts have

@@ -278,18 +278,24 @@ func (b *Builder) Loss(misses Misses) (loss float64) {
 	return loss
 }
 
-// ChooseNeighbors gives a kriging member the fewest neighbours of a rising ladder
-// that are about as good as any, and returns its misses with them.
+// ChooseNeighbors climbs a rising ladder of a kriging member's neighbours for as long as
+// each step is worth its cost, and returns the member's misses where it stops. The first
+// two rungs share one index.
 func (b *Builder) ChooseNeighbors(ctx context.Context, m *Member, ladder ...int) (Misses, error) {
-	all, err := b.Try(ctx, m, ladder...)
+	all, err := b.Try(ctx, m, ladder[:2]...)
 	if err != nil {
 		return nil, err
 	}
-	losses := make([]float64, len(all))
-	for i, misses := range all {
-		losses[i] = b.Loss(misses)
+	best := 0
+	for best+1 < len(ladder) && b.Loss(all[best]) > (1+tune.WorthItsCost)*b.Loss(all[best+1]) {
+		if best++; best+1 < len(ladder) {
+			next, err := b.Try(ctx, m, ladder[best+1])
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, next...)
+		}
 	}
-	best := slices.IndexFunc(losses, func(loss float64) bool { return loss <= (1+tune.WorthItsCost)*slices.Min(losses) })
-	m.Neighbors = ladder[max(best, 0)]
-	return all[max(best, 0)], nil
+	m.Neighbors = ladder[best]
+	return all[best], nil
 }

@@ -29,7 +29,8 @@ type described struct {
 	Spec    config.Spec       `json:"spec"`
 	Summary estimator.Summary `json:"summary"`
 	// Dropped lists the rows of the original table that are not in the file.
-	Dropped []int32 `json:"left_out_rows,omitempty"`
+	Dropped         []int32 `json:"left_out_rows,omitempty"`
+	PlainLongitudes bool    `json:"plain_longitudes,omitempty"`
 	// Levels gives, for each column of labels, the label of each code.
 	Levels map[string][]string `json:"levels,omitempty"`
 }
@@ -48,7 +49,7 @@ func encode(c Contents) (text []byte, arrays [][]float64, err error) {
 			return nil, nil, setting.Errorf("%v", err)
 		}
 	}
-	h := header{described: described{Spec: c.Spec, Summary: c.Summary, Dropped: c.Dropped, Levels: map[string][]string{}}}
+	h := header{described: described{Spec: c.Spec, Summary: c.Summary, Dropped: c.Dropped, PlainLongitudes: c.PlainLongitudes, Levels: map[string][]string{}}}
 	for _, input := range c.Spec.TrainingInputs() {
 		column := c.Data[input.Name]
 		if input.Number {
@@ -123,7 +124,7 @@ func decode(text []byte, arrays [][]float64) (Contents, error) {
 
 // contents takes the training columns from the front of the arrays, and returns the rest.
 func (d described) contents(arrays [][]float64) (c Contents, rest [][]float64, err error) {
-	c = Contents{Spec: d.Spec, Summary: d.Summary, Data: dataset.Table{}, Dropped: d.Dropped}
+	c = Contents{Spec: d.Spec, Summary: d.Summary, Data: dataset.Table{}, Dropped: d.Dropped, PlainLongitudes: d.PlainLongitudes}
 	if len(d.Summary.Targets) != len(d.Spec.Targets) {
 		return c, nil, errors.New("its summary does not match its targets")
 	}

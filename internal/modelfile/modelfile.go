@@ -35,7 +35,9 @@ type Contents struct {
 	// Data and Dropped are those of the model's dataset.Training.
 	Data    dataset.Table
 	Dropped []int32
-	State   estimator.State
+	// PlainLongitudes is the training's too. Version 1 models have it.
+	PlainLongitudes bool
+	State           estimator.State
 }
 
 // Write writes a file, and returns its checksum in hexadecimal.

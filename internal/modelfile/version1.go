@@ -30,6 +30,7 @@ func decodeVersion1(text []byte, arrays [][]float64) (Contents, error) {
 	h.Spec.Guard = (*float64)(h.Guard)
 	h.Spec.Contexts = h.Contexts
 	h.Spec.Estimator = cmp.Or(h.Spec.Estimator, config.Local)
+	h.PlainLongitudes = true
 	c, own, err := h.contents(arrays)
 	c.State = estimator.State{Values: h.State, Arrays: map[string][]float64{}}
 	for part, weights := range own { // an estimator's only arrays were robust weights

@@ -37,6 +37,8 @@ type builder struct {
 	training *dataset.Training
 	// place is the input that has the distance between places, or -1.
 	place int
+	// spreads has each input's, in the geometry. Only a change in their number changes that.
+	spreads []float64
 	// misses has an entry for each member that has been tried.
 	misses []ensemble.Misses
 	// rows is Rows, for use once the geometry is settled, and counts has the cells at each depth.
@@ -69,7 +71,10 @@ func (b *builder) search(terms int) (likelihood.Search, []float64) {
 	spec, rows := b.Geometry.Spec(b.spec, b.Space), b.Rows()
 	search := b.Search()
 	search.Terms, search.Correlations = terms, kernels.Correlations()
-	search.Spreads = rows.PlainScales(spec)
+	if len(b.spreads) != spec.ScaleCount() {
+		b.spreads = rows.PlainScales(spec)
+	}
+	search.Spreads = b.spreads
 	scales := slices.Clone(search.Spreads)
 	for input := range scales {
 		_, given := spec.GivenScale(input)
