@@ -24,10 +24,15 @@ func field(sites, readings int, seed uint64) gclpr.Table {
 }
 
 func TestRepeatedSitesAmongOtherInputsAreNotCopied(t *testing.T) {
-	data, fresh := field(60, 5, 1), field(300, 1, 3)
+	const draws = 4 // one draw's error has a deviation of 0.02, and copying gives 0.22
 	for _, spec := range []gclpr.Spec{specOf("v", "day,x,y"), specOf("v", "x,y", contextOf(kernels.Category{}, "day"))} {
 		forEstimators(t, spec, func(t *testing.T, spec gclpr.Spec) {
-			assert.Less(t, rootMeanSquare(mustPredict(t, mustFit(t, data, spec), fresh).Values, fresh["v"].Numbers), 0.15)
+			mean := 0.0
+			for draw := range uint64(draws) {
+				data, fresh := field(60, 5, 10*draw+1), field(300, 1, 10*draw+3)
+				mean += rootMeanSquare(mustPredict(t, mustFit(t, data, spec), fresh).Values, fresh["v"].Numbers) / draws
+			}
+			assert.Less(t, mean, 0.15)
 		})
 	}
 }

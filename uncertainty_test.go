@@ -12,14 +12,15 @@ import (
 	"github.com/gclpr/gclpr"
 )
 
-// unevenNoise has a deviation that grows fivefold along x.
-func unevenNoise(x gclpr.Column, seed uint64) gclpr.Column {
+// unevenNoise is a wave of some height, with noise whose deviation grows fivefold along x.
+func unevenNoise(x gclpr.Column, height float64, seed uint64) gclpr.Column {
 	random := seeded(seed)
 	return generate(x.Len(), func(i int) float64 {
-		return math.Sin(3*x.Numbers[i]) + (0.1+0.4*x.Numbers[i])*random.NormFloat64()
+		return height*math.Sin(3*x.Numbers[i]) + (0.1+0.4*x.Numbers[i])*random.NormFloat64()
 	})
 }
 
+// Standard errors count smoothing error too, so they equal the spread only where there is none.
 func TestStandardErrorsMatchTheTrueSpread(t *testing.T) {
 	const replicates = 600
 	random, spec := seeded(1), curveSpec()
@@ -27,7 +28,7 @@ func TestStandardErrorsMatchTheTrueSpread(t *testing.T) {
 	spec.Targets, spec.Neighbors = nil, 100
 	for r := range replicates {
 		spec.Targets = append(spec.Targets, strconv.Itoa(r))
-		data[spec.Targets[r]] = unevenNoise(data["x"], uint64(100+r))
+		data[spec.Targets[r]] = unevenNoise(data["x"], 0, uint64(100+r))
 	}
 	queries := gclpr.Table{"x": values(0.2, 0.5, 0.8, 1)}
 	p := mustPredict(t, mustFit(t, data, spec), queries, gclpr.SE, gclpr.Gradient, gclpr.GradientSE)
@@ -46,7 +47,7 @@ func TestIntervalsFollowLocalNoise(t *testing.T) {
 	spec.Neighbors = 150
 	draw := func(seed uint64) gclpr.Table {
 		x := generate(6000, func(int) float64 { return random.Float64() })
-		return gclpr.Table{"x": x, "y": unevenNoise(x, seed)}
+		return gclpr.Table{"x": x, "y": unevenNoise(x, 1, seed)}
 	}
 	model, fresh := mustFit(t, draw(3), spec), draw(4)
 	for _, half := range []bool{false, true} {
