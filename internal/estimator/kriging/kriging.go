@@ -152,6 +152,7 @@ func tuneWindow(ctx context.Context, b *ensemble.Builder, spec config.Spec) erro
 	if spec.Neighbors > 0 {
 		return nil
 	}
-	_, err := b.ChooseNeighbors(ctx, main, tune.KrigingNeighbors...)
+	// With no cells to see across a gap, the widest window of rows is worth a try.
+	_, err := b.ChooseNeighbors(ctx, main, append(slices.Clone(tune.KrigingNeighbors), solver.MaxKrigingNeighbors)...)
 	return err
 }
