@@ -11,7 +11,6 @@ import (
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/kernels"
-	"github.com/gclpr/gclpr/solver"
 )
 
 func numbers(values ...float64) dataset.Column { return dataset.Column{Numbers: values} }
@@ -42,17 +41,6 @@ func TestTargetsWithTheSameRowsShareAPart(t *testing.T) {
 	assert.Len(t, rows.Parts(spec), 3)
 }
 
-func TestARowIsLeftOutOfAPartWithGapsToo(t *testing.T) {
-	rows, spec := training(t)
-	mean := solver.Smoother{Kernel: kernels.Uniform, Bandwidth: 100, Guard: math.Inf(1)}
-	windows, err := rows.Parts(spec)[1].Windows(t.Context(), rows.LeavingOut([]int32{0, 2}), []float64{1, 1}, mean)
-	require.NoError(t, err)
-	for query, other := range []int{2, 0} {
-		require.Len(t, windows[query].Members, 1)
-		assert.Equal(t, other, windows[query].Members[0].Row)
-	}
-}
-
 func TestASubsetKeepsItsContextsCodes(t *testing.T) {
 	rows, _ := training(t)
 	subset := rows.Subset([]int32{1})
@@ -62,17 +50,14 @@ func TestASubsetKeepsItsContextsCodes(t *testing.T) {
 	assert.Equal(t, q.Contexts[0][0].Values, subset.Contexts[0].Values[0])
 }
 
-func TestCellsPickedFromALatticeKeepEveryInput(t *testing.T) {
+func TestSkippingAddsToACopyOfTheSkippedCells(t *testing.T) {
 	rows, _ := training(t)
 	q, err := rows.LatticeQueries(dataset.Lattice{
 		X: "x", Xs: []float64{5, 6}, Y: "y", Ys: []float64{0, 1}, Skip: []bool{false, false, false, true},
 		Fixed: dataset.Table{"kind": {Labels: []string{"q"}}},
 	}, config.Options{})
 	require.NoError(t, err)
-	picked := q.Skipping([]bool{true, false, false, false}).Pick([]int32{3, 2, 0})
-	assert.Equal(t, []bool{true, false, true}, picked.Skip)
-	assert.Equal(t, []float64{6, 5, 5}, picked.Column("x").Numbers)
-	assert.Equal(t, []string{"q", "q", "q"}, picked.Column("kind").Labels)
+	assert.Equal(t, []bool{true, false, false, true}, q.Skipping([]bool{true, false, false, false}).Skip)
 	assert.False(t, q.Skip[0])
 }
 

@@ -38,14 +38,6 @@ func (t *Training) WithTargets(targets [][]float64) *Training {
 	return &derived
 }
 
-// WithFeatures returns the rows with other values of the features, such as
-// normal scores. Queries need the same change: see Queries.WithFeatures.
-func (t *Training) WithFeatures(features [][]float64) *Training {
-	derived := *t
-	derived.Features = features
-	return &derived
-}
-
 // WithWeights returns the rows with other case weights, all positive.
 func (t *Training) WithWeights(weights []float64) *Training {
 	derived := *t

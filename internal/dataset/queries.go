@@ -47,17 +47,6 @@ func (t *Training) At(rows []int32) *Queries {
 	return q
 }
 
-// LeavingOut returns queries at the given training rows, each without its own
-// row. They suit only a fit on these same rows, not on a Subset.
-func (t *Training) LeavingOut(rows []int32) *Queries {
-	q := t.At(rows)
-	q.Exclude = make([]solver.Span, len(rows))
-	for i, row := range rows {
-		q.Exclude[i] = solver.Span{First: row, End: row + 1}
-	}
-	return q
-}
-
 // encode fills in the batch from the columns.
 func (t *Training) encode(q *Queries, o config.Options) {
 	q.skipImpossible(t.spec, o)
@@ -142,22 +131,6 @@ func (q *Queries) Encode(space kernels.Space, names []string) (values []solver.C
 		}
 	}
 	return values
-}
-
-// Pick returns the given queries, in that order, as a plain list.
-func (q *Queries) Pick(queries []int32) *Queries {
-	picked := &Queries{Batch: *q.Batch.Pick(queries), listed: q.listed.Gather(queries), weights: q.weights}
-	for name, column := range q.fixed {
-		picked.listed[name] = Column{Numbers: slices.Repeat(column.Numbers, len(queries)), Labels: slices.Repeat(column.Labels, len(queries))}
-	}
-	for name, axis := range q.axes {
-		values := make([]float64, len(queries))
-		for i, query := range queries {
-			values[i] = axis.At(int(query))
-		}
-		picked.listed[name] = Column{Numbers: values}
-	}
-	return picked
 }
 
 // Skipping returns the batch with the marked queries skipped too. They come

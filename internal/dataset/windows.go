@@ -19,7 +19,7 @@ func (p *Part) Windows(ctx context.Context, q *Queries, scales []float64, s solv
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		windows[query] = cpu.Reference{}.Inspect(problem, q.Batch.Pick([]int32{int32(query)}), s)[0]
+		windows[query] = cpu.Reference{}.Inspect(problem, q.Pick([]int32{int32(query)}), s)[0]
 		members := windows[query].Members
 		slices.SortStableFunc(members, func(a, b solver.Member) int { return cmp.Compare(b.Weight, a.Weight) })
 		for i := range members {
