@@ -25,6 +25,13 @@ func TestFitSpeaksUp(t *testing.T) {
 	}
 }
 
+func TestAScoreSpoiledByOneValueIsBlamedOnIt(t *testing.T) {
+	data := surface(100, 1)
+	data["v"].Numbers[7] = 1e6
+	_, notices := fitNoting(t, data, surfaceSpec())
+	assert.Contains(t, notices, "check first the values that the summary names")
+}
+
 func TestEmptyOrShrunkDerivativesGetANotice(t *testing.T) {
 	for _, c := range []struct {
 		degree int

@@ -50,6 +50,9 @@ func noticeScores(s Summary, o Options) {
 				near.Unpredicted, near.Unpredicted+near.Scored, t.Name)
 		case near.Scored == 0:
 			o.Noticef("no row of %q could be held out and predicted, so it has no score and no intervals", t.Name)
+		case near.R2 < 0 && t.SuspectCount > 0:
+			o.Noticef("the model predicts held-out rows of %q worse than their own mean does: "+
+				"check first the values that the summary names", t.Name)
 		case near.R2 < 0:
 			o.Noticef("the model predicts held-out rows of %q worse than their own mean does: "+
 				"it needs more rows, other inputs or more smoothing", t.Name)
