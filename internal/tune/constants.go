@@ -64,8 +64,9 @@ const (
 	mostTiedRows = 100_000
 )
 
-// heavyRidge, a share of the neighbours, shrinks even a well-determined term by about 5%.
-const heavyRidge = 0.02
+// heavyRidge bounds ridge times terms, as a share of the neighbours. Well below it, curvature
+// cuts the error of slopes to a third. From about here it gains little, and off the data it is wild.
+const heavyRidge = 0.1
 
 // Where the search starts.
 const (

@@ -38,7 +38,7 @@ func Unshrunk(s solver.Smoother, features, order int) solver.Smoother {
 	if s.Ridge == 0 && s.Degree >= order {
 		return s
 	}
-	if s.Ridge > heavyRidge*float64(max(s.Neighbors, fewestDefaultNeighbors)) {
+	if s.Ridge*float64(solver.Terms(features, s.Degree)) > heavyRidge*float64(max(s.Neighbors, fewestDefaultNeighbors)) {
 		s.Degree = min(s.Degree, order)
 	}
 	s.Ridge = 0
