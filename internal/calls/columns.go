@@ -47,12 +47,17 @@ func (r *request) table() (gclpr.Table, error) {
 	return table, nil
 }
 
-// labels spells them as a table's cells would be, so that a model serves the command too.
-func (c column) labels(codes []int32) []string {
+// spelled returns the levels as a table's cells would be, so that a model serves the command too.
+func (c column) spelled() []string {
 	levels := make([]string, len(c.Levels))
 	for i, level := range c.Levels {
 		levels[i] = cell.Label([]byte(level))
 	}
+	return levels
+}
+
+func (c column) labels(codes []int32) []string {
+	levels := c.spelled()
 	labels := make([]string, len(codes))
 	for row, code := range codes {
 		if int(code) >= len(levels) {

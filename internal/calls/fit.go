@@ -18,6 +18,9 @@ import (
 	"github.com/gclpr/gclpr/internal/tablejob"
 )
 
+// missingKey is where a model's metadata lists the words that the command reads as no label.
+const missingKey = "table.missing"
+
 func (r *request) fit(ctx context.Context) (outcome, error) {
 	data, spec, err := r.training(ctx)
 	if err != nil {
@@ -62,6 +65,7 @@ func (r *request) training(ctx context.Context) (gclpr.Table, gclpr.Spec, error)
 		}
 	}
 	spec.Time = tablejob.TimeOf(spec)
+	r.keepLabels(&spec)
 	labels.NoteUnlisted(spec, data, r.options.Noticef)
 	labels.NoteCaseVariants(spec, data, r.options.Noticef)
 	return data, spec, nil
@@ -81,6 +85,17 @@ func (r *request) spec(ctx context.Context) (gclpr.Spec, error) {
 		}
 	}
 	return flags.Spec(ctx, table.Options{Notice: r.options.Notice})
+}
+
+// keepLabels makes the command read a word such as NA as a label, if the training data has it as one.
+func (r *request) keepLabels(spec *gclpr.Spec) {
+	missing := (&table.Options{Like: spec.Metadata}).NoValue()
+	mistaken := func(c column) bool { return slices.ContainsFunc(c.spelled(), missing.Label) }
+	if slices.ContainsFunc(r.Columns, mistaken) {
+		metadata := map[string]string{missingKey: "[]"}
+		maps.Copy(metadata, spec.Metadata)
+		spec.Metadata = metadata
+	}
 }
 
 // checkCodes refuses numbers that seem to stand for no value, as the command does.

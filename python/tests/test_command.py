@@ -41,6 +41,18 @@ def test_model_files_pass_both_ways(tmp_path: Path) -> None:
     np.testing.assert_allclose(clone(loaded).fit(frame, "price").predict(new), got.prediction, rtol=1e-6)
 
 
+def test_the_command_keeps_na_as_a_label_only_if_the_frame_had_it(tmp_path: Path) -> None:
+    frame = sales(80)
+    rarer = frame.kind == frame.kind.value_counts().idxmin()  # a missing label becomes the commonest
+    written = frame.assign(kind=frame.kind.mask(rarer, "NA"))
+    written.to_csv(tmp_path / "new.csv", index=False)
+    for training, meant in ((written, written), (frame, frame.assign(kind=frame.kind.mask(rarer)))):
+        model = gclpr.Regressor(geo=("lon", "lat")).fit(training, "price")
+        model.save(tmp_path / "price.gclpr")
+        got = pd.read_csv(io.StringIO(run(COMMAND, "predict", "price.gclpr", "new.csv", folder=tmp_path)))
+        np.testing.assert_allclose(got.prediction, model.predict(meant), rtol=1e-6)
+
+
 def test_a_classifier_keeps_its_classes_in_its_file(tmp_path: Path) -> None:
     frame = sales(80)
     classifier = gclpr.Classifier().fit(frame[["area", "price"]], frame.kind)
