@@ -152,8 +152,9 @@ func (s *scale) prior(starts []int, position []float64) *mat.SymDense {
 	size := len(position)
 	prior := mat.NewSymDense(size, nil)
 	add := func(i, j int, value float64) { prior.SetSym(i, j, prior.At(i, j)+value) }
-	for c, step := range []float64{levelStep, gapStep, gapStep} {
-		for i := starts[c] + 1; i < append(starts, size-1)[c+1]; i++ {
+	for c, steps := range [][]float64{slices.Repeat([]float64{levelStep}, len(s.Level.Knots)-1), gapSteps(s.Space.Knots), gapSteps(s.Time.Knots)} {
+		for j, step := range steps {
+			i := starts[c] + j + 1
 			precision := 2 / (step*step + math.Pow(position[i]-position[i-1], 2))
 			add(i, i, precision)
 			add(i-1, i-1, precision)
@@ -164,6 +165,16 @@ func (s *scale) prior(starts []int, position []float64) *mat.SymDense {
 	add(starts[2], starts[2], 1e6)
 	add(size-1, size-1, 1/(localError*localError))
 	return prior
+}
+
+// gapSteps returns the prior scale of each step between knots. Its square goes with the step's
+// length, so that errors far from the data do not spread to the close knots next to it.
+func gapSteps(knots []float64) []float64 {
+	steps := make([]float64, len(knots)-1)
+	for i := range steps {
+		steps[i] = gapStep * math.Sqrt(float64(len(steps))*(knots[i+1]-knots[i])/(knots[len(steps)]-knots[0]))
+	}
+	return steps
 }
 
 // stencil is the parameters that a query's scale depends on, rising, and how much each counts:
