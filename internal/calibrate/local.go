@@ -57,7 +57,8 @@ func logsOf(r *solver.Results) (logs [][]float64) {
 	return logs
 }
 
-// atCases returns ℓ at each case, from the rows that the case does not hide.
+// atCases returns ℓ at each case, from the rows that the case does not hide. Twins are
+// hidden too: they share the error of their place, which says nothing of the noise around it.
 func (n localNoise) atCases(ctx context.Context, backend solver.Backend, trial *trial) ([][]float64, error) {
 	problem := n.problem(trial.Space, trial.axes)
 	engine, err := backend.Open(problem)
@@ -65,7 +66,7 @@ func (n localNoise) atCases(ctx context.Context, backend solver.Backend, trial *
 		return nil, err
 	}
 	queries := trial.Space.Problem(trial.axes, trial.Base.Targets)
-	results, err := trial.Solve(ctx, queries, func(scheme int, b *solver.Batch) (solver.Engine, error) {
+	results, err := trial.WithoutTwins().Solve(ctx, queries, func(scheme int, b *solver.Batch) (solver.Engine, error) {
 		return engine.With(solver.Observations{Targets: n.sizes, Groups: array.Gather(trial.Groups[scheme], n.rows)})
 	}, solver.WantNEff, noiseSmoother)
 	if err = errors.Join(err, engine.Close()); err != nil {

@@ -249,6 +249,19 @@ func (p *Plan) Independence() []float64 {
 	return shares
 }
 
+// WithoutTwins returns the plan in which a row that was held out alone takes its twins with it,
+// unless queries are expected to have twins too.
+func (p *Plan) WithoutTwins() *Plan {
+	apart := *p
+	apart.Cases = slices.Clone(p.Cases)
+	for i, own := range p.clusters() {
+		if len(p.asked) > 0 && p.Nested && p.Cases[i].Near && own.span.End > own.span.First {
+			apart.Cases[i].Exclude = own.span
+		}
+	}
+	return &apart
+}
+
 // EffectiveRows counts the rows, with twins as one.
 func (p *Plan) EffectiveRows() float64 {
 	near := array.Gather(p.clusters(), array.Where(len(p.Cases), func(i int) bool { return p.Cases[i].Near }))

@@ -110,6 +110,9 @@ func (d *drawing) depths() (depths []int) {
 	twins := d.blockRows(probes, gap.Depth)
 	for depth := d.coarsest(); depth <= gap.Depth; depth += step {
 		rows := d.blockRows(probes, depth)
+		if rows == twins { // only the deepest blocks part twins from even their closest neighbours
+			depth = gap.Depth
+		}
 		if rows > 1 {
 			depths = append(depths, depth)
 		}
