@@ -152,11 +152,13 @@ func TestEnsemblesTakeAnyUnit(t *testing.T) {
 		return data
 	}
 	forEnsembles(t, specOf("v", "x,y"), func(t *testing.T, spec gclpr.Spec) {
+		plain := surface(500, 2)
+		want := rootMeanSquare(mustPredict(t, mustFit(t, surface(120, 1), spec), plain).Values, plain["v"].Numbers)
 		for _, units := range [][2]float64{{1e-80, 1e80}, {1e80, 1e-80}} {
 			model := reloaded(t, mustFit(t, scaled(surface(120, 1), units[0], units[1]), spec))
 			test := scaled(surface(500, 2), units[0], units[1])
 			p := mustPredict(t, model, test, gclpr.Interval)
-			assert.Less(t, rootMeanSquare(p.Values, test["v"].Numbers)/units[1], 0.125, "%g", units)
+			assert.InEpsilon(t, want, rootMeanSquare(p.Values, test["v"].Numbers)/units[1], 1e-3, "%g", units)
 			assert.InDelta(t, 0.9, coverage(p, test["v"].Numbers), 0.07, "%g", units)
 		}
 	})

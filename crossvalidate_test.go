@@ -80,3 +80,12 @@ func TestSomeFoldsAreTheLastOfAll(t *testing.T) {
 		assert.Equal(t, folds == 5, some.Scheme == all.Scheme, some.Scheme)
 	}
 }
+
+func TestRobustCrossValidationScoresTheCleanRows(t *testing.T) {
+	data, spec := newTerrain(1).scattered(200, 0.3), specOf("v", "x,y")
+	data["v"].Numbers[9] = 5000
+	spec.Robust = gclpr.RobustBisquare
+	scores, err := gclpr.CrossValidate(t.Context(), data, spec, gclpr.PredictOptions{})
+	require.NoError(t, err)
+	assert.Less(t, float64(scores.RMSE), 0.5)
+}

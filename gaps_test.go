@@ -244,3 +244,38 @@ func TestAnExactLineIsNotBent(t *testing.T) {
 	line := generate(rowCount(fine), func(i int) float64 { return 3 + 2*fine["c"].Numbers[i] })
 	assert.InDeltaSlice(t, line.Numbers, mustPredict(t, model, fine).Values, 0.05)
 }
+
+func TestATiltedPlaceCarriesOnPastTheRows(t *testing.T) {
+	data := newTerrain(7).scattered(200, 0)
+	data["v"] = generate(200, func(i int) float64 { return 2*data["x"].Numbers[i] - data["y"].Numbers[i] })
+	p := mustPredict(t, mustFit(t, data, specOf("v", "x,y")), gclpr.Table{"x": values(200), "y": values(-50)})
+	assert.InDelta(t, 450, p.Values[0], 1e-3)
+}
+
+func TestAMistypedCoordinateLeavesTheGapsAlone(t *testing.T) {
+	g := newTerrain(8)
+	data, queries := g.scattered(300, 0.1), g.scattered(200, 0.1)
+	clean := mustFit(t, data, specOf("v", "x,y"))
+	data["x"].Numbers[7] *= 1e5
+	model := mustFit(t, data, specOf("v", "x,y"))
+	assert.InEpsilon(t, float64(clean.Summary().Targets[0].Gap), float64(model.Summary().Targets[0].Gap), 0.1)
+	width := func(m *gclpr.Model) float64 {
+		return stat.Mean(widths(mustPredict(t, m, queries, gclpr.Interval)), nil)
+	}
+	assert.InEpsilon(t, width(clean), width(model), 0.1)
+}
+
+func TestAHugeTypoStaysAmongItsNearestRows(t *testing.T) {
+	g := newTerrain(9)
+	data, test := g.scattered(400, 0.1), g.scattered(1000, 0.1)
+	data["v"].Numbers[5] = 50_000
+	x, y := data["x"].Numbers[5], data["y"].Numbers[5]
+	model, away := reloaded(t, mustFit(t, data, specOf("v", "x,y"))), pickRows(test, not(within(test, x, y, 12)))
+	assert.Less(t, rootMeanSquare(mustPredict(t, model, away).Values, away["truth"].Numbers), 0.1)
+
+	beside := gclpr.Table{"x": values(x + 1), "y": values(y)}
+	explained, err := model.Explain(t.Context(), beside, gclpr.Options{})
+	require.NoError(t, err)
+	prediction := slices.IndexFunc(explained, func(c gclpr.NamedColumn) bool { return c.Name == "prediction" })
+	assert.InEpsilon(t, mustPredict(t, model, beside).Values[0], explained[prediction].Numbers[0], 1e-6)
+}

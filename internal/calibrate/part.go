@@ -27,8 +27,11 @@ const (
 	// fastestGrowth is the most that the variance grows past the measured gaps: by
 	// the target's own variance this many times across the extent.
 	fastestGrowth = 8
-	// tinyError is a share of the target's deviation.
-	tinyError = 0.1
+	// A scale is tiny below this share of the target's deviation. A floor holds at least this share of the rows.
+	tinyScale, floorShare = 0.1, 0.1
+	// levelShare of the squared error from one track to the next is taken to be a track's level.
+	// It would be 2/3 if the surface were flat, and 0 if every track were level.
+	levelShare = 1.0 / 3
 )
 
 // part is the calibration of the targets that share their rows. Its exported fields are saved.
@@ -182,7 +185,7 @@ func (t *trial) finish(i int, p *part, logs []float64) {
 			c.Scale = &with
 		}
 	}
-	c.Shape = newShape(t.Plan, t.offFloor(i, residuals, cases), c.Scale, t.Settings)
+	c.Shape = newShape(t.Plan, t.offFloor(i, residuals, c.Scale), c.Scale, t.Settings)
 	c.Drift = t.drift(residuals, cases)
 	variance := stat.PopVariance(t.Base.Targets[i], nil)
 	if t.onlyCategories {
@@ -195,31 +198,39 @@ func (t *trial) finish(i int, p *part, logs []float64) {
 	}
 }
 
-// offFloor leaves out the cases that are at the target's floor and were predicted to be, as dry
-// days are. Their tiny errors have another shape than the rest. It keeps all if few would be left.
-func (t *trial) offFloor(target int, residuals []residual, cases []int32) []residual {
+// offFloor leaves out the cases that were sure to be at the target's floor, as dry days are.
+// Their errors have another shape than the rest. It keeps all if few would be left.
+func (t *trial) offFloor(target int, residuals []residual, s *scale) []residual {
 	values := t.Base.Targets[target]
-	floor, tiny := slices.Min(values), tinyError*stat.PopStdDev(values, nil)
-	kept := array.Gather(residuals, array.Where(len(residuals), func(j int) bool {
-		return values[t.Cases[cases[j]].Row] > floor || math.Abs(residuals[j].error) > tiny
-	}))
+	floor, tiny := slices.Min(values), tinyScale*tinyScale*stat.PopVariance(values, nil)
+	if float64(floats.Count(func(value float64) bool { return value == floor }, values)) < floorShare*float64(len(values)) {
+		return residuals
+	}
+	kept := slices.DeleteFunc(slices.Clone(residuals), func(r residual) bool { return s.squared(r.query) < tiny })
 	if len(kept) < pooledErrors {
 		return residuals
 	}
 	return kept
 }
 
-// drift counts a map's squared error once more. What varies along a track may be the
-// instrument, and then a query off it meets both the track's error and its own.
-func (t *trial) drift(residuals []residual, cases []int32) (variance float64) {
+// drift returns the variance that the rows of a track may share. What varies along a track
+// may be the instrument, and a query off it then meets both the track's error and its own: so a
+// map's squared error counts once more. A level that is off shows only when the next track has to
+// predict this one, and cannot be told from the surface: so a share of that error counts, if it is more.
+func (t *trial) drift(residuals []residual, cases []int32) float64 {
 	if t.Tracks.Share == 0 {
 		return 0
 	}
 	weights := t.MapWeights()
+	var along float64
+	var across []float64
 	for j, r := range residuals {
-		variance += t.Tracks.Share * weights[cases[j]] * r.error * r.error
+		along += weights[cases[j]] * r.error * r.error
+		if t.Tracks.Spacing <= r.gap.Space && r.gap.Space < 2*t.Tracks.Spacing {
+			across = append(across, r.error)
+		}
 	}
-	return variance
+	return t.Tracks.Share * max(along, levelShare*floats.Dot(across, across)/float64(max(len(across), 1)))
 }
 
 // meanSquareAtEnd returns the mean squared error in the larger half of the measured range of gaps.

@@ -31,7 +31,7 @@ func (f *Fit) summarize(trials []*trial) estimator.Summary {
 				Gap:  config.Figure(t.TypicalGap()), NearGap: config.Figure(t.NearGap()), FarGap: config.Figure(f.saved.Parts[part].Limit.Space),
 				DegreesOfFreedom: config.Figure(math.NaN()), AICc: config.Figure(math.NaN()), SuspectCount: len(t.Suspects[i]),
 			}
-			own.Errors = own.Errors.Inflated(1 + t.Tracks.Share)
+			own.Errors = own.Errors.Inflated(t.driftFactor(i, f.saved.Parts[part].Targets[i], forMap))
 			own.Sampled = own.Near.Scored+own.Near.Unpredicted < len(t.Rows) && len(t.Rows) > holdout.MostRows
 			own.BelowObserved = f.training.CountBelow(target, array.Gather(predicted, array.Where(len(near), func(c int) bool { return near[c] > 0 })))
 			for _, row := range array.Gather(t.Rows, t.Suspects[i][:min(len(t.Suspects[i]), namedSuspects)]) {
@@ -41,6 +41,14 @@ func (f *Fit) summarize(trials []*trial) estimator.Summary {
 		}
 	}
 	return s
+}
+
+// driftFactor is what a target's drift multiplies its map's squared error by.
+func (t *trial) driftFactor(i int, c *target, weights []float64) float64 {
+	if c == nil || c.Drift == 0 {
+		return 1
+	}
+	return 1 + c.Drift/math.Pow(float64(score.CompareWeighted(array.Gather(t.Base.Targets[i], t.CaseRows()), t.HeldOut[i].Values, weights).RMSE), 2)
 }
 
 // compared returns each case's observation and prediction in the target's own units.

@@ -2,7 +2,9 @@ package crossval
 
 import (
 	"math"
+	"slices"
 
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/family"
@@ -42,6 +44,9 @@ type TargetScores struct {
 
 func (j Job) judge(h *TargetScores, observed, exposures []float64) {
 	transform := j.Spec.Transform
+	if j.Spec.Robust != "" {
+		observed = j.clean(observed, h.Predicted)
+	}
 	h.Errors = score.CompareIn(j.Spec.Family, observed, h.Predicted, exposures, nil)
 	var inside, judged, total float64
 	for row, y := range observed {
@@ -62,6 +67,23 @@ func (j Job) judge(h *TargetScores, observed, exposures []float64) {
 	if transform != "" {
 		h.TransformedRMSE = config.Figure(math.Sqrt(total / float64(h.Scored)))
 	}
+}
+
+// clean blanks the observations that a bisquare weight would drop: those more than six median errors out.
+func (j Job) clean(observed, predicted []float64) []float64 {
+	const medians = 6
+	misses := make([]float64, len(observed))
+	for row, y := range observed {
+		misses[row] = math.Abs(j.Spec.Transform.Apply(y) - j.Spec.Transform.Apply(predicted[row]))
+	}
+	limit := medians * array.Quantile(array.Sorted(misses), 0.5)
+	observed = slices.Clone(observed)
+	for row, miss := range misses {
+		if miss > limit && limit > 0 {
+			observed[row] = math.NaN()
+		}
+	}
+	return observed
 }
 
 // covers takes an interval of directions to run clockwise.

@@ -48,7 +48,8 @@ func (p *Part) Spread(place int) float64 {
 // robustSpread is the deviation that the quartiles imply, or the plain one if
 // they are equal.
 func robustSpread(values []float64) float64 {
-	sorted := array.Sorted(values)
+	const ample = 1 << 21 // values give the quartiles to a thousandth
+	sorted := array.Sorted(array.Sample(values, ample, 0))
 	if sorted[0] == sorted[len(sorted)-1] {
 		return 0
 	}

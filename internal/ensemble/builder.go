@@ -24,6 +24,8 @@ const scoredTargets = 6
 type Builder struct {
 	model
 	backend solver.Backend
+	// trying is the back end on which members are tried.
+	trying  *reusing
 	options config.Options
 	parts   []*dataset.Part
 	// plans has an entry a part.
@@ -47,6 +49,7 @@ func NewBuilder(ctx context.Context, t *dataset.Training, spec config.Spec, o co
 	if b.plans, err = holdout.Plans(ctx, t, spec, b.parts, b.backend); err != nil {
 		return nil, err
 	}
+	b.trying = &reusing{Backend: b.backend}
 	b.Space = b.plans[0].Space
 	b.Members = make([]Member, Polynomial+1)
 	for _, plan := range holdout.Sample(b.plans, scoredTargets, spec.Seed) {
@@ -54,6 +57,9 @@ func NewBuilder(ctx context.Context, t *dataset.Training, spec config.Spec, o co
 	}
 	return b, nil
 }
+
+// Close frees what the builder holds on its back end. It may be used again.
+func (b *Builder) Close() { b.trying.release() }
 
 // Largest returns the plan of the part with the most rows.
 func (b *Builder) Largest() *holdout.Plan { return b.plans[dataset.Largest(b.parts)] }
@@ -131,9 +137,14 @@ func (b *Builder) relative(variances [][]float64) float64 {
 // TuneLocal races local polynomials on the residuals. The spec has the geometry's inputs, and its open scales start as given.
 func (b *Builder) TuneLocal(ctx context.Context, spec config.Spec, start []float64) (Member, error) {
 	spec.Robust = ""
-	job := tune.Job{Spec: spec, Start: start, MostNeighbors: tune.MostBlendedNeighbors, Loss: score.LossOf(spec), Backend: b.backend, Options: b.options.Quiet()}
+	job := tune.Job{Spec: spec, Start: start, MostNeighbors: tune.MostBlendedNeighbors, Loss: score.LossOf(spec), Backend: b.trying, Options: b.options.Quiet()}
 	for _, p := range b.scored {
-		job.Plans = append(job.Plans, p.plan.On(p.rows))
+		plan := p.plan.On(p.rows)
+		// Kriging smooths over a setting's replicates, and the polynomial is there to follow them.
+		if b.Members[Main].Cells != nil && !b.Space.Place {
+			plan = plan.Nearby()
+		}
+		job.Plans = append(job.Plans, plan)
 	}
 	tuned, err := tune.Run(ctx, job, tune.Deferred{})
 	return NewLocal(tuned.Smoother, tuned.Scales), err
@@ -176,6 +187,7 @@ func (b *Builder) Finish(ctx context.Context, spec config.Spec) (_ estimator.Fit
 	f := &fit{model: model{b.Design, spec, b.training}, parts: b.parts, trends: make([][]*trend.Fit, len(b.parts))}
 	f.Members[Main].Variance = 1
 	for i, plan := range b.plans {
+		f.standIns = append(f.standIns, b.standInsOf(plan))
 		same := slices.IndexFunc(b.scored, func(p *scoredPart) bool { return p.plan.Part == plan.Part })
 		if same >= 0 {
 			f.trends[i] = b.scored[same].trends
@@ -208,7 +220,7 @@ func (b *Builder) Try(ctx context.Context, m *Member, neighbors ...int) ([]Misse
 		results := make([]*solver.Results, len(smoothers))
 		if m.Kind != Trend {
 			var err error
-			if results, err = m.holdOut(ctx, b.backend, p.plan, p.rows, smoothers...); err != nil {
+			if results, err = m.holdOut(ctx, b.trying, p.plan, p.rows, smoothers...); err != nil {
 				return nil, err
 			}
 		}

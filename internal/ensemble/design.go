@@ -31,7 +31,7 @@ type Design struct {
 	Members []Member `json:"members"`
 	// Knots are the gaps at which the members' weights are given.
 	Knots []float64 `json:"knots"`
-	// Limited keeps the smoothed residuals near the range of the rows' own.
+	// Limited keeps the smoothed residuals near the range of the rows' own, and suspects' values near their rows.
 	Limited bool `json:"limited,omitempty"`
 	// KrigedSlopes takes from the first member the slopes in features that no context shares.
 	KrigedSlopes bool `json:"kriged_slopes,omitempty"`

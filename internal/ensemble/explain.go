@@ -30,6 +30,8 @@ type explainer struct {
 	trends     []*trend.Fit
 	rows       *dataset.Part
 	regression *regression
+	// excess is nil with no suspects.
+	excess *solver.Problem
 	// residuals has each target less its trend, and axes the queries' places.
 	residuals [][]float64
 	limiter   limiter
@@ -44,6 +46,8 @@ type window struct {
 	status solver.Status
 	// weights and distances have an entry a row. A distance is missing outside every window.
 	weights, distances []float64
+	// ofExcess has each row's weight on its excess; nil with no suspects.
+	ofExcess []float64
 }
 
 // Explain gives a row for each observation in any member's window. All the others
@@ -77,7 +81,8 @@ func (f *fit) explainers(ctx context.Context, q *dataset.Queries, o config.Optio
 	for part, p := range f.parts {
 		plan := holdout.Screened(f.training, f.Space, p)
 		e := &explainer{fit: f, part: p, trends: f.trends[part], rows: f.Geometry.part(f.training, f.spec, f.Space, p)}
-		residuals := f.residuals(p, e.trends)
+		residuals, excess := f.screened(part)
+		e.excess = excess
 		e.residuals, e.limiter, e.axes = residuals.Base.Targets, f.limiter(residuals), f.Space.Columns(q)
 		if e.regression, err = f.regress(ctx, backend, plan, true, o.Threads); err != nil {
 			return nil, err
@@ -104,6 +109,12 @@ func (e *explainer) window(b *solver.Batch, query int) window {
 	if b.Skip != nil && b.Skip[query] {
 		w.status = solver.Missing
 		return w
+	}
+	if e.excess != nil {
+		w.ofExcess = make([]float64, count)
+		for _, member := range (cpu.Reference{}).Inspect(e.excess, b.Pick([]int32{int32(query)}), excessSmoother)[0].Members {
+			w.ofExcess[member.Row] = member.Equivalent
+		}
 	}
 	for i, cells := range e.cells {
 		m := &e.Members[i]
@@ -147,6 +158,12 @@ func (e *explainer) explain(table *estimator.Explanation, query int, w window, i
 		}
 		w := e.limited(w, t, query)
 		totals, observed := e.totals(w, e.trends[t], inputs, query), e.part.Base.Targets[t]
+		for row, weight := range w.ofExcess {
+			// A suspect's weight stands for both its stand-in and its excess.
+			if excess := e.excess.Targets[t][row]; excess != 0 && observed[row] != 0 {
+				totals[row] += (weight - totals[row]) * excess / observed[row]
+			}
+		}
 		var lines []line
 		rest := [2]line{{row: -1, number: math.NaN(), distance: math.NaN()}, {row: -1, number: math.NaN(), distance: math.NaN()}}
 		for row, total := range totals {

@@ -22,7 +22,9 @@ type fit struct {
 	model
 	parts  []*dataset.Part
 	trends [][]*trend.Fit
-	plans  holdout.Kept
+	// standIns has a list a part.
+	standIns [][]standIn
+	plans    holdout.Kept
 }
 
 func (f *fit) Spec() config.Spec { return f.spec.Clone() }
@@ -41,12 +43,13 @@ func (m *Member) cells(whole *solver.Problem, order func() *gap.Order) *merged {
 
 type saved struct {
 	Design
-	Trends [][]*trend.Fit `json:"trends"`
+	Trends   [][]*trend.Fit `json:"trends"`
+	StandIns [][]standIn    `json:"stand_ins"`
 }
 
 func (f *fit) Save() (state estimator.State, err error) {
 	state.Arrays = estimator.SaveRobust(f.parts)
-	state.Values, err = json.Marshal(saved{f.Design, f.trends})
+	state.Values, err = json.Marshal(saved{f.Design, f.trends, f.standIns})
 	return state, err
 }
 
@@ -56,7 +59,7 @@ func Load(t *dataset.Training, spec config.Spec, state estimator.State) (estimat
 	if err := json.Unmarshal(state.Values, &s); err != nil {
 		return nil, err
 	}
-	f := &fit{model: model{s.Design, spec, t}, parts: t.Parts(spec), trends: s.Trends}
+	f := &fit{model: model{s.Design, spec, t}, parts: t.Parts(spec), trends: s.Trends, standIns: s.StandIns}
 	if !f.valid() || !estimator.LoadRobust(spec, f.parts, state.Arrays) {
 		return nil, errors.New("its members do not match its data")
 	}
@@ -64,11 +67,11 @@ func Load(t *dataset.Training, spec config.Spec, state estimator.State) (estimat
 }
 
 func (f *fit) valid() bool {
-	if len(f.trends) != len(f.parts) || !f.Space.Valid(f.training) || !f.Basis.Valid(f.spec.ScaleCount()) || !f.validGeometry() {
+	if len(f.trends) != len(f.parts) || len(f.standIns) != len(f.parts) || !f.Space.Valid(f.training) || !f.Basis.Valid(f.spec.ScaleCount()) || !f.validGeometry() {
 		return false
 	}
 	for part, trends := range f.trends {
-		if len(trends) != len(f.parts[part].Targets) || slices.ContainsFunc(trends, func(t *trend.Fit) bool { return !t.Valid(f.Basis) }) {
+		if !f.validStandIns(part) || len(trends) != len(f.parts[part].Targets) || slices.ContainsFunc(trends, func(t *trend.Fit) bool { return !t.Valid(f.Basis) }) {
 			return false
 		}
 	}

@@ -29,6 +29,8 @@ type evaluator struct {
 type openPart struct {
 	engines []solver.Engine
 	wants   []solver.Want
+	// excess is nil with no suspects.
+	excess solver.Engine
 	// meter is nil if the weights are the same at every gap.
 	meter   *gap.Meter
 	limiter limiter
@@ -58,7 +60,14 @@ func (v *evaluator) open(backend solver.Backend, part int) (err error) {
 	if v.followsGap() {
 		own.meter = gap.NewMeter(v.Space, v.training, p.Rows, backend)
 	}
-	rows, order := v.residuals(p, v.trends[part]), v.lazyOrder(p)
+	rows, excess := v.screened(part)
+	if excess != nil {
+		if own.excess, err = backend.Open(excess); err != nil {
+			own.excess = nil
+			return err
+		}
+	}
+	order := v.lazyOrder(p)
 	own.limiter = v.limiter(rows)
 	for i := range v.Members {
 		m := &v.Members[i]
@@ -77,7 +86,7 @@ func (v *evaluator) open(backend solver.Backend, part int) (err error) {
 
 func (v *evaluator) Close() (err error) {
 	for _, p := range v.opened {
-		for _, engine := range p.engines {
+		for _, engine := range append(p.engines, p.excess) {
 			if engine != nil {
 				err = errors.Join(err, engine.Close())
 			}
@@ -149,6 +158,9 @@ func (v *evaluator) evaluate(
 		sum.add(&v.Members[i], weights, results)
 	}
 	sum.finish(v.Basis.Values(trends, inputs, q.Len), opened.limiter, v.Space.Columns(q))
+	if err := addExcess(ctx, opened.excess, b, sum.values); err != nil {
+		return err
+	}
 	for t := range estimates {
 		e := &estimates[t]
 		e.Value, e.Status, e.Gaps = sum.values[t], sum.status, gaps

@@ -18,7 +18,9 @@ func (f *fit) Refit(ctx context.Context, t *dataset.Training, o config.Options) 
 	again := &fit{model: f.model, parts: t.Parts(f.spec)}
 	again.training = t
 	for _, part := range again.parts {
-		trends, err := again.fitTrends(ctx, backend, holdout.Screened(t, f.Space, part), true, o.Threads)
+		plan := holdout.Screened(t, f.Space, part)
+		again.standIns = append(again.standIns, again.standInsOf(plan))
+		trends, err := again.fitTrends(ctx, backend, plan, true, o.Threads)
 		if err != nil {
 			return nil, err
 		}

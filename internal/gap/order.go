@@ -43,11 +43,12 @@ func NewOrder(s Space, axes [][]float64, rows int) *Order {
 	return o
 }
 
-// addKeys puts each row's key in the upper half of its number.
+// addKeys puts each row's key in the upper half of its number. A stray joins the block at the box's edge.
 func (o *Order) addKeys(packed []uint64, axes [][]float64, units []float64) {
-	sides := make([]float64, len(axes))
+	sides, lows, highs := make([]float64, len(axes)), make([]float64, len(axes)), make([]float64, len(axes))
 	for axis, values := range axes {
-		sides[axis] = (slices.Max(values) - slices.Min(values)) * units[axis]
+		lows[axis], highs[axis] = rangeWithoutStrays(values)
+		sides[axis] = (highs[axis] - lows[axis]) * units[axis]
 	}
 	bits := make([][]int, len(axes))
 	for depth := range Depth {
@@ -58,13 +59,13 @@ func (o *Order) addKeys(packed []uint64, axes [][]float64, units []float64) {
 	}
 	o.Sides[Depth] = slices.Max(sides)
 	for axis, values := range axes {
-		low, high := slices.Min(values), slices.Max(values)
+		low, high := lows[axis], highs[axis]
 		if low == high {
 			continue
 		}
 		steps, spread := math.Ldexp(1, len(bits[axis])), spreader(bits[axis])
 		for row, value := range values {
-			step := uint32(min((value-low)/(high-low)*steps, steps-1))
+			step := uint32(min(max((value-low)/(high-low)*steps, 0), steps-1))
 			packed[row] |= spread[0][step&255] | spread[1][step>>8&255] | spread[2][step>>16&255] | spread[3][step>>24]
 		}
 	}

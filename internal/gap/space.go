@@ -21,6 +21,8 @@ const (
 	// strayShare of the rows at each end do not count toward an axis's extent, so
 	// that a mistyped coordinate cannot set it.
 	strayShare = 0.002
+	// Nor do this many, if they lie so many widths of the rest away.
+	fewStrays, strayWidths = 2, 3
 	// extentRows is how many rows an extent is measured on.
 	extentRows = 20_000
 	// longestAspect is how much longer than wide two columns may be, and still be
@@ -230,10 +232,44 @@ func Bounds(values []float64) (low, high float64) {
 	slices.Sort(some)
 	strays := int(strayShare * float64(len(some)))
 	low, high = some[strays], some[len(some)-1-strays]
+	// Among few rows, one or two at an end are strays only if they lie very far from the rest.
+	if last := len(some) - 1; strays < fewStrays && last >= 10*fewStrays {
+		reach := strayWidths * (some[last-fewStrays] - some[fewStrays])
+		first, _ := slices.BinarySearch(some, some[fewStrays]-reach)
+		end, _ := slices.BinarySearch(some, math.Nextafter(some[last-fewStrays]+reach, math.Inf(1)))
+		low, high = max(low, some[first]), min(high, some[end-1])
+	}
 	if low == high {
 		return slices.Min(values), slices.Max(values)
 	}
 	return low, high
+}
+
+// Strays marks the rows that lie very far from all others in a place, as a mistyped coordinate does.
+func (s Space) Strays(axes [][]float64) []bool {
+	if !s.Mapped() {
+		return nil
+	}
+	strays := make([]bool, len(axes[0]))
+	for _, values := range s.Coordinates(axes) {
+		low, high := rangeWithoutStrays(values)
+		for row, value := range values {
+			strays[row] = strays[row] || value < low || value > high
+		}
+	}
+	return strays
+}
+
+func rangeWithoutStrays(values []float64) (least, most float64) {
+	low, high := Bounds(values)
+	reach := strayWidths * (high - low)
+	least, most = low, high
+	for _, value := range values {
+		if (value < least || value > most) && low-reach <= value && value <= high+reach {
+			least, most = min(least, value), max(most, value)
+		}
+	}
+	return least, most
 }
 
 func width(values []float64) float64 {

@@ -121,6 +121,13 @@ func (d *drawing) fillHull() [][]float64 {
 	return places
 }
 
+// Nearby returns the plan for queries that are like its Near cases.
+func (p *Plan) Nearby() *Plan {
+	near := *p
+	near.asked = nil
+	return &near
+}
+
 // TypicalGap returns the median gap at which queries are expected.
 func (p *Plan) TypicalGap() float64 {
 	if len(p.asked) > 0 {

@@ -40,8 +40,16 @@ type drawing struct {
 
 func newDrawing(t *dataset.Training, space gap.Space, part *dataset.Part, backend solver.Backend, seed uint64) *drawing {
 	d := &drawing{Plan: Screened(t, space, part), training: t, meter: gap.NewMeter(space, t, part.Rows, backend), seed: seed, size: MostRows}
-	d.scorable = array.Where(len(part.Rows), func(row int) bool { return t.Scored == nil || t.Scored[part.Rows[row]] })
+	strays := space.Strays(d.meter.Values)
+	d.scorable = array.Where(len(part.Rows), func(row int) bool {
+		return (t.Scored == nil || t.Scored[part.Rows[row]]) && (strays == nil || !strays[row])
+	})
 	return d
+}
+
+func (d *drawing) scores(row int32) bool {
+	_, found := slices.BinarySearch(d.scorable, row)
+	return found
 }
 
 // drawGroups holds out each of some rows with its group; a sample of them if rows is nil.
@@ -53,7 +61,7 @@ func (d *drawing) drawGroups(ctx context.Context, p Partition, rows []int32) err
 	}
 	d.Groups = [][]int32{p.Groups}
 	if rows == nil {
-		rows = array.Sample(p.Scorable(d.Rows, d.training.Scored), d.size, d.seed)
+		rows = slices.DeleteFunc(array.Sample(p.Scorable(d.Rows, d.training.Scored), d.size, d.seed), func(row int32) bool { return !d.scores(row) })
 	}
 	for _, row := range rows {
 		c := Case{Row: row, Near: true, Exclude: solver.Span{First: p.Groups[row], End: p.Groups[row] + 1}}
@@ -157,7 +165,7 @@ func (d *drawing) drawBlocks(ctx context.Context, depth, count int, seen map[Cas
 		for range drawsPerCase {
 			drawn = append(drawn, c)
 			other := d.Order.Rows[block.First+random.Int32N(block.End-block.First)]
-			if _, scorable := slices.BinarySearch(d.scorable, other); scorable {
+			if d.scores(other) {
 				c.Row = other
 			}
 		}

@@ -71,12 +71,24 @@ func (s *screen) suspects(ordered []int32) func(yield func(int32, float64) bool)
 			median := s.compare(rows)
 			own := suspectDeviations * array.Quantile(array.Sorted(s.differences), runShare) / runNormal
 			for j, row := range rows {
-				if s.differences[j] > max(limit, own) && !yield(row, median) {
+				if s.differences[j] > max(limit, own) && s.alone(ordered, i*len(ordered)/runs+j, limit) && !yield(row, median) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// alone reports whether a row differs by more than the limit from the rows both before
+// and after it. The order jumps across the map here and there, and a run may straddle that.
+func (s *screen) alone(ordered []int32, rank int, limit float64) bool {
+	const side = runRows / 4
+	for _, rows := range [][]int32{ordered[max(rank-side, 0):rank], ordered[rank+1 : min(rank+1+side, len(ordered))]} {
+		if math.Abs(s.target[ordered[rank]]-array.Quantile(array.Sorted(array.Gather(s.target, rows)), 0.5)) <= limit {
+			return false
+		}
+	}
+	return true
 }
 
 // spans reports whether two of the rows differ by more than the limit.

@@ -111,7 +111,7 @@ const (
 	// WorthItsCost is the share of the loss that a further member, or twice the
 	// neighbours, must save: each can double the time of a map.
 	WorthItsCost = 0.004
-	// MostRescaledRows bounds the rows on which a blend tunes its local polynomial's own scales, each with a new index.
+	// MostRescaledRows bounds the rows on which a blend tries scales other than the likelihood's first, each with a new index.
 	MostRescaledRows = 100_000
 	// MostBlendedNeighbors bounds a blend's local polynomial. Cell means give wider windows for less.
 	MostBlendedNeighbors = 512

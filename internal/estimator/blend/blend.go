@@ -51,6 +51,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 	if err != nil {
 		return nil, err
 	}
+	defer inner.Close()
 	b := &builder{Builder: inner, spec: spec, training: t, rows: sync.OnceValue(inner.Rows)}
 	b.Limited = true
 	b.chooseInputs()
@@ -137,11 +138,11 @@ func (b *builder) refitMain(ctx context.Context) (ensemble.Misses, error) {
 }
 
 // shareWithTrend settles what is the trend's to fit and what is kriging's. The likelihood
-// often has a peak for either doing most, so it is climbed from both sides.
+// often has a peak for either doing most, so it is climbed from both sides, if a second index is cheap.
 func (b *builder) shareWithTrend(ctx context.Context) error {
 	misses, err := b.refitMain(ctx)
 	b.misses = []ensemble.Misses{misses}
-	if err != nil || len(b.Basis) == 0 {
+	if err != nil || len(b.Basis) == 0 || len(b.Largest().Rows) > tune.MostRescaledRows {
 		return err
 	}
 	first := b.Members[ensemble.Main]

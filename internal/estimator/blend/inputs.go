@@ -4,6 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
 	"github.com/gclpr/gclpr/internal/ensemble"
 	"github.com/gclpr/gclpr/internal/gap"
@@ -16,17 +21,23 @@ const (
 	triedDirections = 4
 	// leastElongation of the correlation's ellipse is worth a further coordinate at each query.
 	leastElongation = 1.1
+	// A place gets a line only if a plane explains this share of the variance. A lesser tilt
+	// is as likely to be the side of one hill, and carried on it would spoil the gaps.
+	tiltedShare = 0.85
+	// planeRows are enough to measure that share.
+	planeRows = 2000
 )
 
 // chooseInputs sets the geometry and the basis.
 func (b *builder) chooseInputs() {
 	base := b.Largest().Base
 	roles, warps := make([]trend.Role, len(base.Features)), make([]*trend.Warp, len(base.Features))
+	tilted := b.Space.Place && b.planeShare() > tiltedShare
 	for f, name := range b.spec.Features {
 		switch {
 		case !b.Space.Mapped() || !slices.Contains(b.Space.Axes, name):
 			roles[f], warps[f] = trend.LineAndCurve, trend.NewWarp(base.Features[f])
-		case !b.Space.Place:
+		case !b.Space.Place || tilted:
 			roles[f] = trend.LineOnly
 		}
 	}
@@ -36,6 +47,37 @@ func (b *builder) chooseInputs() {
 	}
 	b.Basis, b.Geometry.Warps = trend.NewBasis(&base, roles, warps), warps
 	b.choosePlace()
+}
+
+// planeShare returns the adjusted R² of a plane in the place, as a mean over the targets.
+func (b *builder) planeShare() (share float64) {
+	plan := b.Largest()
+	rows := array.Sample(array.Sequence(0, len(plan.Rows)), planeRows, b.spec.Seed)
+	axes := b.Space.Coordinates(array.GatherColumns(b.Space.Values(b.training, plan.Rows), rows))
+	freedom := float64(len(rows) - len(axes) - 1)
+	if freedom < 1 {
+		return 0
+	}
+	design := mat.NewDense(len(rows), len(axes), nil)
+	for axis, values := range axes {
+		design.SetCol(axis, centred(values))
+	}
+	for _, target := range plan.Base.Targets {
+		y := mat.NewVecDense(len(rows), centred(array.Gather(target, rows)))
+		var slopes, left mat.VecDense
+		if slopes.SolveVec(design, y) != nil {
+			return 0
+		}
+		left.MulVec(design, &slopes)
+		left.SubVec(y, &left)
+		share += 1 - mat.Dot(&left, &left)/freedom/(mat.Dot(y, y)/float64(len(rows)-1))
+	}
+	return share / float64(len(plan.Targets))
+}
+
+func centred(values []float64) []float64 {
+	floats.AddConst(-stat.Mean(values, nil), values)
+	return values
 }
 
 // choosePlace finds or adds the context on the place, and adds the directions to try.

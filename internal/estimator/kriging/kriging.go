@@ -42,6 +42,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 	if err != nil {
 		return nil, err
 	}
+	defer b.Close()
 	main := &b.Members[ensemble.Main]
 	search := start(b, spec)
 	b.MergeTwins()
