@@ -28,7 +28,8 @@ type Model struct {
 func Fit(ctx context.Context, data Table, spec Spec, o Options) (*Model, error) {
 	o = o.SayingOnce()
 	prepared := impute.Prepare(data, config.Spec(spec))
-	inner, training, leftOut, err := methods.Fit(ctx, prepared.Filled, config.Spec(spec), o)
+	data, prepared.Filled = prepared.Filled, nil // the table can be freed once its rows are copied
+	inner, training, leftOut, err := methods.Fit(ctx, data, config.Spec(spec), o)
 	if err != nil {
 		return nil, err
 	}

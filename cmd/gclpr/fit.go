@@ -86,6 +86,7 @@ its errors on held-out rows: next to the data, and at a map's gaps.
 func fitAndSave(ctx context.Context, a *app, source tablejob.Source, spec gclpr.Spec, output string) (*gclpr.Model, error) {
 	train := func() (*gclpr.Model, error) {
 		return tablejob.Train(ctx, source, spec, func(data gclpr.Table, spec gclpr.Spec) (*gclpr.Model, error) {
+			collectOftenIfLarge(data)
 			return gclpr.Fit(ctx, data, spec, a.options())
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/gclpr/gclpr"
 	"github.com/gclpr/gclpr/internal/console"
 	"github.com/gclpr/gclpr/internal/memory"
 )
@@ -24,6 +25,17 @@ func collectBeforeTheLimit() {
 	const share = 0.85 // the rest is for the program itself, and a GPU's driver
 	if limit := share * memory.Limit(); limit < float64(debug.SetMemoryLimit(-1)) {
 		debug.SetMemoryLimit(int64(limit))
+	}
+}
+
+// collectOftenIfLarge keeps a large fit's garbage to a fifth of what it uses. Columns of
+// numbers hold no pointers, so that costs little.
+func collectOftenIfLarge(data gclpr.Table) {
+	const largeRows, percent = 1 << 21, 20
+	for _, column := range data {
+		if column.Len() >= largeRows {
+			debug.SetGCPercent(percent)
+		}
 	}
 }
 

@@ -19,14 +19,24 @@ func Where(count int, passes func(row int) bool) []int32 {
 
 // Sample returns at most size of the items, in a seeded random order.
 func Sample[T any](items []T, size int, seed uint64) []T {
-	items = slices.Clone(items)
 	random := rand.New(rand.NewPCG(seed, uint64(len(items))))
 	size = min(size, len(items))
-	for i := range size {
-		j := i + random.IntN(len(items)-i)
-		items[i], items[j] = items[j], items[i]
+	if size > len(items)/64 {
+		items = slices.Clone(items)
+		for i := range size {
+			j := i + random.IntN(len(items)-i)
+			items[i], items[j] = items[j], items[i]
+		}
+		return items[:size]
 	}
-	return items[:size]
+	// The same shuffle, with only the places that it has changed kept.
+	sample, moved := make([]T, size), make(map[int]int, size)
+	for i := range sample {
+		j := i + random.IntN(len(items)-i)
+		sample[i] = items[j+moved[j]]
+		moved[j] = i + moved[i] - j
+	}
+	return sample
 }
 
 // Indices returns the numbers from 0 up to, but not including, count.

@@ -71,8 +71,7 @@ func (b *Builder) Rows() *dataset.Part {
 
 // Count returns how many cells a plan's rows make, in the geometry.
 func (c *Cells) Count(rows *dataset.Part, plan *holdout.Plan) int {
-	_, firstRows := c.assign(&rows.Base, plan.Order, nil)
-	return len(firstRows)
+	return int(c.assign(&rows.Base, plan.Order, nil, nil))
 }
 
 // MergeTwins makes the main member merge the rows that agree in every input, if there are any.

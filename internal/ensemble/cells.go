@@ -27,10 +27,8 @@ type Cells struct {
 // Twins merges the rows that agree in all of so many inputs.
 func Twins(inputs int) *Cells { return &Cells{Depth: gap.Depth, Bins: make([]config.Figure, inputs)} }
 
-// assign numbers each row's cell along the order. Rows of different groups, if there are any, stay apart.
-func (c *Cells) assign(p *solver.Problem, order *gap.Order, groups []int32) (cellOf, firstRows []int32) {
-	var columns [][]float64
-	var widths []float64
+// binned returns the columns that cut the blocks, and their bins' widths.
+func (c *Cells) binned(p *solver.Problem) (columns [][]float64, widths []float64) {
 	for j, width := range c.Bins {
 		for _, values := range inputValues(p, j) {
 			if !math.IsInf(float64(width), 1) {
@@ -38,28 +36,36 @@ func (c *Cells) assign(p *solver.Problem, order *gap.Order, groups []int32) (cel
 			}
 		}
 	}
-	cellOf = make([]int32, p.Rows())
+	return columns, widths
+}
+
+// assign numbers the cells along the order, and returns how many there are. It fills in each
+// row's cell unless cellOf is nil. Rows of different groups, if there are any, stay apart.
+func (c *Cells) assign(p *solver.Problem, order *gap.Order, groups, cellOf []int32) (count int32) {
+	columns, widths := c.binned(p)
+	known := map[uint64]int32{}
 	for rows := range order.Blocks(c.Depth) {
 		if len(rows) == 1 || len(columns) == 0 && groups == nil {
-			for _, row := range rows {
-				cellOf[row] = int32(len(firstRows))
+			for i := 0; i < len(rows) && cellOf != nil; i++ {
+				cellOf[rows[i]] = count
 			}
-			firstRows = append(firstRows, rows[0])
+			count++
 			continue
 		}
-		known := map[uint64]int32{}
+		clear(known)
 		for _, row := range rows {
 			key := binsKey(columns, widths, groups, row)
 			cell, seen := known[key]
 			if !seen {
-				cell = int32(len(firstRows))
-				known[key] = cell
-				firstRows = append(firstRows, row)
+				cell, known[key] = count, count
+				count++
 			}
-			cellOf[row] = cell
+			if cellOf != nil {
+				cellOf[row] = cell
+			}
 		}
 	}
-	return cellOf, firstRows
+	return count
 }
 
 // binsKey hashes a row's bins and group to 64 bits, with the mixing of SplitMix64.
@@ -99,8 +105,11 @@ func (c *Cells) merge(p *solver.Problem, order *gap.Order, groups []int32) *merg
 	if c == nil {
 		return &merged{Data: likelihood.Data{Problem: p}}
 	}
-	m := &merged{}
-	m.cellOf, m.firstRows = c.assign(p, order, groups)
+	m := &merged{cellOf: make([]int32, p.Rows())}
+	m.firstRows = make([]int32, c.assign(p, order, groups, m.cellOf))
+	for row, cell := range slices.Backward(m.cellOf) {
+		m.firstRows[cell] = int32(row)
+	}
 	cells := *p
 	m.Problem = &cells
 	cells.Groups, cells.Variances = nil, nil

@@ -33,7 +33,7 @@ func NewOrder(s Space, axes [][]float64, rows int) *Order {
 	}
 	if len(axes) > 0 {
 		o.addKeys(sorted, s.Coordinates(axes), s.Units)
-		slices.Sort(sorted)
+		sorted = sortedByKey(sorted)
 	}
 	for rank, packed := range sorted {
 		o.Rows[rank] = int32(uint32(packed))
@@ -69,6 +69,28 @@ func (o *Order) addKeys(packed []uint64, axes [][]float64, units []float64) {
 			packed[row] |= spread[0][step&255] | spread[1][step>>8&255] | spread[2][step>>16&255] | spread[3][step>>24]
 		}
 	}
+}
+
+// sortedByKey is a stable radix sort on the numbers' upper halves. It overwrites its argument.
+func sortedByKey(packed []uint64) []uint64 {
+	const bits = 11
+	spare := make([]uint64, len(packed))
+	for shift := 32; shift < 64; shift += bits {
+		var starts [1<<bits + 1]int
+		for _, number := range packed {
+			starts[number>>shift%(1<<bits)+1]++
+		}
+		for digit := range 1 << bits {
+			starts[digit+1] += starts[digit]
+		}
+		for _, number := range packed {
+			digit := number >> shift % (1 << bits)
+			spare[starts[digit]] = number
+			starts[digit]++
+		}
+		packed, spare = spare, packed
+	}
+	return packed
 }
 
 // spreader tabulates, for each byte of a number, its bits moved to the given

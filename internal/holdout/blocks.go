@@ -27,7 +27,7 @@ func ForMap(ctx context.Context, t *dataset.Training, spec config.Spec) (Partiti
 		return p, err
 	}
 	d := newDrawing(t, gap.NewSpace(t, spec), &dataset.Part{Rows: array.Sequence(0, t.Rows)}, cpu.Backend{Threads: 1}, spec.Seed)
-	defer d.meter.Close()
+	defer d.close()
 	d.size = 2 * fewestRows
 	if err := d.drawAllGaps(ctx); err != nil || len(d.asked) == 0 {
 		return p, err

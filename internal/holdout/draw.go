@@ -3,6 +3,7 @@ package holdout
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -32,14 +33,17 @@ type drawing struct {
 	*Plan
 	training *dataset.Training
 	meter    *gap.Meter
-	seed     uint64
-	size     int
+	// engines has the meter's, with each scheme's groups.
+	engines map[int]solver.Engine
+	seed    uint64
+	size    int
 	// scorable lists the part's rows that may be scored.
 	scorable []int32
 }
 
 func newDrawing(t *dataset.Training, space gap.Space, part *dataset.Part, backend solver.Backend, seed uint64) *drawing {
 	d := &drawing{Plan: Screened(t, space, part), training: t, meter: gap.NewMeter(space, t, part.Rows, backend), seed: seed, size: MostRows}
+	d.engines = map[int]solver.Engine{}
 	strays := space.Strays(d.meter.Values)
 	d.scorable = array.Where(len(part.Rows), func(row int) bool {
 		return (t.Scored == nil || t.Scored[part.Rows[row]]) && (strays == nil || !strays[row])
@@ -237,16 +241,12 @@ func (d *drawing) measure(ctx context.Context, cases []Case) error {
 	if len(cases) == 0 || len(d.Space.Axes) == 0 {
 		return nil
 	}
-	engine, err := d.meter.Engine()
+	problem := d.Space.Problem(d.meter.Values, d.meter.Values[:1])
+	b := Batch(problem, cases)
+	engine, err := d.grouped(problem, cases[0].Scheme)
 	if err != nil {
 		return err
 	}
-	problem := d.Space.Problem(d.meter.Values, d.meter.Values[:1])
-	b := Batch(problem, cases)
-	if engine, err = d.Regrouping(engine, problem)(cases[0].Scheme, b); err != nil {
-		return err
-	}
-	defer engine.Close()
 	nearest, err := engine.Nearest(ctx, b, 1)
 	if err != nil {
 		return err
@@ -257,4 +257,28 @@ func (d *drawing) measure(ctx context.Context, cases []Case) error {
 		}
 	}
 	return nil
+}
+
+// grouped returns the meter's engine with a scheme's groups.
+func (d *drawing) grouped(problem *solver.Problem, scheme int) (solver.Engine, error) {
+	if engine, known := d.engines[scheme]; known {
+		return engine, nil
+	}
+	engine, err := d.meter.Engine()
+	if err != nil {
+		return nil, err
+	}
+	if engine, err = d.Regrouping(engine, problem)(scheme, nil); err != nil {
+		return nil, err
+	}
+	d.engines[scheme] = engine
+	return engine, nil
+}
+
+func (d *drawing) close() error {
+	err := d.meter.Close()
+	for _, engine := range d.engines {
+		err = errors.Join(err, engine.Close())
+	}
+	return err
 }

@@ -67,7 +67,7 @@ func Plans(ctx context.Context, t *dataset.Training, spec config.Spec, parts []*
 		} else {
 			err = d.drawGroups(ctx, partition, nil)
 		}
-		if err = errors.Join(err, d.meter.Close()); err != nil {
+		if err = errors.Join(err, d.close()); err != nil {
 			return nil, err
 		}
 		plans[i] = d.Plan
@@ -80,7 +80,7 @@ func PlanOf(
 	ctx context.Context, t *dataset.Training, spec config.Spec, part *dataset.Part, backend solver.Backend, p Partition, rows []int32,
 ) (*Plan, error) {
 	d := newDrawing(t, gap.NewSpace(t, spec), part, backend, spec.Seed)
-	defer d.meter.Close()
+	defer d.close()
 	if err := d.drawGroups(ctx, p, rows); err != nil {
 		return nil, err
 	}

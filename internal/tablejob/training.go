@@ -45,7 +45,9 @@ func Train[T any](ctx context.Context, source Source, spec gclpr.Spec, fit func(
 	}
 	spec.Metadata = source.Rasters.Metadata(data.Metadata)
 	spec.Time = TimeOf(spec)
-	result, err = fit(data.Columns, spec)
+	columns := data.Columns
+	data.Columns = nil // a fit copies them, and a large table should not be held twice
+	result, err = fit(columns, spec)
 	if value, ok := errors.AsType[*gclpr.ValueError](err); ok {
 		return result, data.CellError(value.Row, value.Column, value.Err)
 	}
