@@ -83,7 +83,7 @@ func (e *engine) With(o solver.Observations) (solver.Engine, error) {
 	x := *e.index
 	threads := cap(e.idle)
 	x.plan = plan
-	x.storeObservations(threads)
+	x.storeObservations(e.plan, threads)
 	return newRowEngine(&x, e.siteFinder, threads), nil
 }
 

@@ -151,26 +151,34 @@ func (x *index) store(threads int) {
 	for _, l := range slices.Concat(x.joined, x.factors) {
 		l.codes = array.Gather(l.Codes, x.original)
 	}
-	x.storeObservations(threads)
+	x.storeObservations(nil, threads)
 }
 
-// storeObservations copies all that may differ between engines on one index.
-func (x *index) storeObservations(threads int) {
+// storeObservations copies all that may differ between engines on one index, but for
+// the columns that are the very ones it holds. That is nil for a new index.
+func (x *index) storeObservations(held *solver.Plan, threads int) {
 	plan := x.plan
-	x.targets = x.reordered(plan.Targets, nil, threads)
-	x.variances = x.reordered(plan.Variances, nil, threads)
-	groups := x.original
-	x.grouped = plan.Groups != nil
-	if x.grouped {
-		groups = array.Gather(plan.Groups, x.original)
+	if held == nil || !slices.EqualFunc(plan.Targets, held.Targets, same) {
+		x.targets = x.reordered(plan.Targets, nil, threads)
 	}
-	x.setGroups(groups, groups)
+	x.variances = x.reordered(plan.Variances, nil, threads)
+	if held == nil || !same(plan.Groups, held.Groups) {
+		groups := x.original
+		x.grouped = plan.Groups != nil
+		if x.grouped {
+			groups = array.Gather(plan.Groups, x.original)
+		}
+		x.setGroups(groups, groups)
+	}
 	x.weights, x.weightSpread = nil, 0
 	if plan.Weights != nil {
 		x.weights = x.reordered([][]float64{plan.Weights}, nil, threads)[0]
 		x.weightSpread = math.Log(slices.Max(plan.Weights)) - math.Log(slices.Min(plan.Weights))
 	}
 }
+
+// same reports whether two slices are one.
+func same[T any](a, b []T) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) }
 
 // reordered copies columns in the index's order, the first ones times their units.
 func (x *index) reordered(sources [][]float64, units []float64, threads int) [][]float64 {

@@ -48,8 +48,11 @@ func (p *Part) Spread(place int) float64 {
 // robustSpread is the deviation that the quartiles imply, or the plain one if
 // they are equal.
 func robustSpread(values []float64) float64 {
-	const ample = 1 << 21 // values give the quartiles to a thousandth
-	sorted := array.Sorted(array.Sample(values, ample, 0))
+	const mostSorted, ample = 1 << 21, 1 << 15 // a sample gives the spread to a percent
+	if len(values) > mostSorted {
+		values = array.Sample(values, ample, 0)
+	}
+	sorted := array.Sorted(values)
 	if sorted[0] == sorted[len(sorted)-1] {
 		return 0
 	}

@@ -6,7 +6,9 @@ import (
 
 	"github.com/gclpr/gclpr/internal/array"
 	"github.com/gclpr/gclpr/internal/config"
+	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/internal/gap"
+	"github.com/gclpr/gclpr/internal/holdout"
 	"github.com/gclpr/gclpr/internal/likelihood"
 	"github.com/gclpr/gclpr/kernels"
 	"github.com/gclpr/gclpr/solver"
@@ -22,6 +24,32 @@ type Cells struct {
 	Side float64 `json:"side,omitempty"`
 	// Bins has a width for each scale. At 0, values must be equal, and if it is infinite they may be any.
 	Bins []config.Figure `json:"bins"`
+	// kept is set while a Builder works on these cells.
+	kept *assignment
+}
+
+// assignment has each row's cell, and each cell's first row, for the rows of one order.
+type assignment struct {
+	order             *gap.Order
+	cellOf, firstRows []int32
+}
+
+// Keep assigns a plan's rows once, for all merges until release is called. The rows' inputs must not change meanwhile.
+func (c *Cells) Keep(rows *dataset.Part, plan *holdout.Plan) (release func()) {
+	c.kept = c.assignment(&rows.Base, plan.Order, nil)
+	return func() { c.kept = nil }
+}
+
+func (c *Cells) assignment(p *solver.Problem, order *gap.Order, groups []int32) *assignment {
+	if c.kept != nil && c.kept.order == order && groups == nil {
+		return c.kept
+	}
+	a := &assignment{order: order, cellOf: make([]int32, p.Rows())}
+	a.firstRows = make([]int32, c.assign(p, order, groups, a.cellOf))
+	for row, cell := range slices.Backward(a.cellOf) {
+		a.firstRows[cell] = int32(row)
+	}
+	return a
 }
 
 // Twins merges the rows that agree in all of so many inputs.
@@ -105,11 +133,8 @@ func (c *Cells) merge(p *solver.Problem, order *gap.Order, groups []int32) *merg
 	if c == nil {
 		return &merged{Data: likelihood.Data{Problem: p}}
 	}
-	m := &merged{cellOf: make([]int32, p.Rows())}
-	m.firstRows = make([]int32, c.assign(p, order, groups, m.cellOf))
-	for row, cell := range slices.Backward(m.cellOf) {
-		m.firstRows[cell] = int32(row)
-	}
+	a := c.assignment(p, order, groups)
+	m := &merged{cellOf: a.cellOf, firstRows: a.firstRows}
 	cells := *p
 	m.Problem = &cells
 	cells.Groups, cells.Variances = nil, nil

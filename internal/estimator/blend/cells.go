@@ -33,6 +33,7 @@ func (b *builder) addCells(ctx context.Context) error {
 	for _, cells := range b.cellSizes() {
 		member := start
 		member.Cells = cells
+		release := cells.Keep(b.rows(), b.Largest())
 		if err := b.FitCovariance(ctx, &member, search, true); err != nil {
 			return err
 		}
@@ -40,6 +41,7 @@ func (b *builder) addCells(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		release()
 		b.Members, b.misses = append(b.Members, member), append(b.misses, misses)
 	}
 	return nil
