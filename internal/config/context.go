@@ -21,7 +21,7 @@ type Context struct {
 }
 
 // MaxContexts is the most contexts that a model takes.
-const MaxContexts = 16
+const MaxContexts = 64
 
 // String names the context by its kind and columns, such as "geo lon,lat".
 func (c Context) String() string { return c.Kind.Name() + " " + strings.Join(c.Columns, ",") }

@@ -22,8 +22,9 @@ const (
 	// A harmonic's prior variance falls as this power of its frequency: between that
 	// of a curve with steps, 2, and that of a cubic spline, 4.
 	roughness = 3
-	// mostLabels of a category get an effect each: the commonest.
-	mostLabels = 100
+	// mostLabels of a category get an effect each: the commonest. They are fewer
+	// if the contexts could have more than mostLabelColumns in all.
+	mostLabels, mostLabelColumns = 100, 1600
 	// A category with at most this many labels has a cycle for each, as days have
 	// different hours when they are working days.
 	mostCycledLabels = 4
@@ -91,6 +92,7 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 		}
 	}
 	var cycles, categories Basis
+	labels := min(mostLabels, mostLabelColumns/max(len(p.Contexts), 1))
 	for c, context := range p.Contexts {
 		switch space := context.Space.(type) {
 		case kernels.Cyclic:
@@ -99,7 +101,7 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 				cycles = append(cycles, Term{Kind: Cycle, Input: len(p.Features) + c, High: space.Period, Harmonics: count})
 			}
 		case kernels.Lookup:
-			if codes := commonest(context.Values[0]); len(codes) > 1 && !math.IsInf(context.Scale, 1) {
+			if codes := commonest(context.Values[0], labels); len(codes) > 1 && !math.IsInf(context.Scale, 1) {
 				categories = append(categories, Term{Kind: Labels, Input: len(p.Features) + c, Codes: codes})
 			}
 		}
@@ -115,7 +117,7 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 	return slices.Concat(b, cycles, categories)
 }
 
-func commonest(codes []float64) []float64 {
+func commonest(codes []float64, most int) []float64 {
 	numbers, distinct := array.Codes(codes)
 	counts := make([]int, len(distinct))
 	for _, number := range numbers {
@@ -123,7 +125,7 @@ func commonest(codes []float64) []float64 {
 	}
 	order := array.Sequence(0, len(distinct))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
-	kept := array.Gather(distinct, order[:min(len(order), mostLabels)])
+	kept := array.Gather(distinct, order[:min(len(order), most)])
 	return array.Sorted(slices.DeleteFunc(kept, func(code float64) bool { return code == kernels.NoCode }))
 }
 

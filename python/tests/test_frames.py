@@ -21,6 +21,16 @@ def test_other_columns_are_features_and_categories(model: gclpr.Regressor) -> No
     assert "--" not in model.summary()
 
 
+def test_a_frame_may_have_forty_columns_of_text() -> None:
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({f"text{i}": random.choice(["a", "b", "c"], 500) for i in range(40)})
+    frame["area"] = random.random(500)
+    truth = frame.area + sum(frame[f"text{i}"] == "a" for i in range(1, 40, 2))
+    model = gclpr.Regressor().fit(frame[:300], truth[:300] + random.normal(0, 0.3, 300))
+    # Leaving out any one of the twenty effects would cost 0.47.
+    assert np.sqrt(np.mean((model.predict(frame[300:]) - truth[300:]) ** 2)) < 0.3
+
+
 def test_predict_frame_keeps_the_index(model: gclpr.Regressor) -> None:
     new = sales(200, 1)
     out = model.predict_frame(new[new.columns[::-1]], with_=["interval", "se"])

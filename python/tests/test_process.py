@@ -39,8 +39,8 @@ def test_errors_use_pythons_names() -> None:
             gclpr.Regressor(**settings).fit(frame, "price")
         assert "--" not in str(raised.value)
     assert in_python("give --robust bisquare. Or --min 0, as x.") == "give robust='bisquare'. Or min=0, as x."
-    with pytest.raises(gclpr.SettingError, match=r"(?s)limit is 16.*area \(feature\).*text16 \(category\)"):
-        gclpr.Regressor().fit(frame.assign(**{f"text{i}": frame.kind for i in range(17)}), "price")
+    with pytest.raises(gclpr.SettingError, match=r"(?s)limit is 64.*area \(feature\).*text64 \(category\)"):
+        gclpr.Regressor().fit(frame.assign(**{f"text{i}": frame.kind for i in range(65)}), "price")
     with pytest.raises(gclpr.SettingError, match="fit a Regressor"):
         gclpr.Classifier(family="poisson").fit(frame, "kind")
     with pytest.raises(gclpr.NotFittedError):
