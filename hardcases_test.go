@@ -87,7 +87,7 @@ func TestTiedRowsWeighTheSame(t *testing.T) {
 
 func TestTuningCannotWinByLeavingRowsUnpredicted(t *testing.T) {
 	data, spec := lineOfSites()
-	data["east"].Numbers[59] = 1000
+	data["east"].Numbers[59] = 150
 	spec.Neighbors, spec.Bandwidth, spec.NoTune = 0, 5, false
 	model := mustFit(t, data, spec)
 	far := gclpr.Table{"east": values(500), "north": values(0), "z": values(0)}

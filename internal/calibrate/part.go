@@ -29,9 +29,6 @@ const (
 	fastestGrowth = 8
 	// A scale is tiny below this share of the target's deviation. A floor holds at least this share of the rows.
 	tinyScale, floorShare = 0.1, 0.1
-	// levelShare of the squared error from one track to the next is taken to be a track's level.
-	// It would be 2/3 if the surface were flat, and 0 if every track were level.
-	levelShare = 1.0 / 3
 )
 
 // part is the calibration of the targets that share their rows. Its exported fields are saved.
@@ -211,26 +208,6 @@ func (t *trial) offFloor(target int, residuals []residual, s *scale) []residual 
 		return residuals
 	}
 	return kept
-}
-
-// drift returns the variance that the rows of a track may share. What varies along a track
-// may be the instrument, and a query off it then meets both the track's error and its own: so a
-// map's squared error counts once more. A level that is off shows only when the next track has to
-// predict this one, and cannot be told from the surface: so a share of that error counts, if it is more.
-func (t *trial) drift(residuals []residual, cases []int32) float64 {
-	if t.Tracks.Share == 0 {
-		return 0
-	}
-	weights := t.MapWeights()
-	var along float64
-	var across []float64
-	for j, r := range residuals {
-		along += weights[cases[j]] * r.error * r.error
-		if t.Tracks.Spacing <= r.gap.Space && r.gap.Space < 2*t.Tracks.Spacing {
-			across = append(across, r.error)
-		}
-	}
-	return t.Tracks.Share * max(along, levelShare*floats.Dot(across, across)/float64(max(len(across), 1)))
 }
 
 // meanSquareAtEnd returns the mean squared error in the larger half of the measured range of gaps.

@@ -43,14 +43,6 @@ func (f *Fit) summarize(trials []*trial) estimator.Summary {
 	return s
 }
 
-// driftFactor is what a target's drift multiplies its map's squared error by.
-func (t *trial) driftFactor(i int, c *target, weights []float64) float64 {
-	if c == nil || c.Drift == 0 {
-		return 1
-	}
-	return 1 + c.Drift/math.Pow(float64(score.CompareWeighted(array.Gather(t.Base.Targets[i], t.CaseRows()), t.HeldOut[i].Values, weights).RMSE), 2)
-}
-
 // compared returns each case's observation and prediction in the target's own units.
 // Under robust weights, an outlier has no observation.
 func (t *trial) compared(column []float64, target int, spec config.Spec) (observed, predicted []float64) {

@@ -80,7 +80,8 @@ func TestSomeSettingsImplyTheLocalEstimator(t *testing.T) {
 		spec config.Spec
 		want config.Estimator
 	}{
-		{config.Spec{Seed: 1, Robust: config.RobustDensity}, "first"},
+		{config.Spec{Features: []string{"a"}, Seed: 1, Robust: config.RobustDensity}, "first"},
+		{config.Spec{Contexts: []config.Context{{Kind: kernels.Category{}}}}, config.Local},
 		{config.Spec{Degree: new(0)}, config.Local},
 		{config.Spec{Contexts: []config.Context{{Kernel: config.Gaussian}}}, config.Local},
 		{config.Spec{Neighbors: 5, Estimator: "other"}, "other"},

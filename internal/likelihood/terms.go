@@ -4,6 +4,7 @@
 package likelihood
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -91,7 +92,8 @@ func positions(rows, count int) (picked []int32) {
 	for i := range count {
 		place := float64(i)
 		if place > c*c {
-			place = math.Pow((place+c*c)/(2*c), 2)
+			root := (place + c*c) / (2 * c)
+			place = root * root
 		}
 		picked = append(picked, int32(min(int(place), rows-1)))
 	}
@@ -179,7 +181,7 @@ func (d *Data) newTerm(rows []int32) term {
 // rows, in the order 10, 20, 21, 30.
 func (in input) squares(pairs []float64, scale float64) {
 	// An exact context, at scale 0, leaves rows that differ uncorrelated.
-	inverse := 1 / max(scale, 1e-50)
+	inverse := 1 / cmp.Or(scale, 1e-50)
 	clear(pairs)
 	for _, column := range in.columns {
 		rest := pairs

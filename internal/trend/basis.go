@@ -22,12 +22,14 @@ const (
 	// A harmonic's prior variance falls as this power of its frequency: between that
 	// of a curve with steps, 2, and that of a cubic spline, 4.
 	roughness = 3
-	// mostLabels of a category get an effect each: the commonest. They are fewer
-	// if the contexts could have more than mostLabelColumns in all.
-	mostLabels, mostLabelColumns = 100, 1600
+	// mostLabels of a category get an effect each: the commonest. They are fewer if all
+	// categories would have more than mostLabelColumns, since a fit costs as the columns' cube.
+	mostLabels, mostLabelColumns = 100, 300
 	// A category with at most this many labels has a cycle for each, as days have
 	// different hours when they are working days.
 	mostCycledLabels = 4
+	// The first so many pairs of a cycle and a category do.
+	mostCycledPairs = 4
 	// distinctRows is how many rows a feature's distinct values are counted on.
 	distinctRows = 2000
 )
@@ -92,7 +94,6 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 		}
 	}
 	var cycles, categories Basis
-	labels := min(mostLabels, mostLabelColumns/max(len(p.Contexts), 1))
 	for c, context := range p.Contexts {
 		switch space := context.Space.(type) {
 		case kernels.Cyclic:
@@ -101,14 +102,17 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 				cycles = append(cycles, Term{Kind: Cycle, Input: len(p.Features) + c, High: space.Period, Harmonics: count})
 			}
 		case kernels.Lookup:
-			if codes := commonest(context.Values[0], labels); len(codes) > 1 && !math.IsInf(context.Scale, 1) {
+			if codes := commonest(context.Values[0]); len(codes) > 1 && !math.IsInf(context.Scale, 1) {
 				categories = append(categories, Term{Kind: Labels, Input: len(p.Features) + c, Codes: codes})
 			}
 		}
 	}
+	categories.trim()
+	pairs := 0
 	for _, cycle := range cycles {
 		for _, category := range categories {
-			if len(category.Codes) <= mostCycledLabels {
+			if len(category.Codes) <= mostCycledLabels && pairs < mostCycledPairs {
+				pairs++
 				cycle.Codes, cycle.By = category.Codes, category.Input
 				b = append(b, cycle)
 			}
@@ -117,7 +121,8 @@ func NewBasis(p *solver.Problem, roles []Role, warps []*Warp) (b Basis) {
 	return slices.Concat(b, cycles, categories)
 }
 
-func commonest(codes []float64, most int) []float64 {
+// commonest returns up to mostLabels codes, the commonest first.
+func commonest(codes []float64) []float64 {
 	numbers, distinct := array.Codes(codes)
 	counts := make([]int, len(distinct))
 	for _, number := range numbers {
@@ -125,8 +130,20 @@ func commonest(codes []float64, most int) []float64 {
 	}
 	order := array.Sequence(0, len(distinct))
 	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
-	kept := array.Gather(distinct, order[:min(len(order), most)])
-	return array.Sorted(slices.DeleteFunc(kept, func(code float64) bool { return code == kernels.NoCode }))
+	kept := array.Gather(distinct, order[:min(len(order), mostLabels)])
+	return slices.DeleteFunc(kept, func(code float64) bool { return code == kernels.NoCode })
+}
+
+// trim shortens the longest lists of labels until all are within bounds, and sorts each.
+func (b Basis) trim() {
+	for most := mostLabels; b.Size() > mostLabelColumns; most-- {
+		for i := range b {
+			b[i].Codes = b[i].Codes[:min(len(b[i].Codes), most)]
+		}
+	}
+	for i := range b {
+		slices.Sort(b[i].Codes)
+	}
 }
 
 // Valid checks one that was read from a file.

@@ -182,7 +182,8 @@ func (d *Design) update(f *Fit, s *system) []float64 {
 		var freedom, squares float64
 		for j := range term.size() {
 			freedom += 1 - s.inverse.At(at, at)*s.penalties[at]
-			squares += math.Pow(f.Coefficients[s.columns[at]], 2) / term.shape(j)
+			coefficient := f.Coefficients[s.columns[at]]
+			squares += coefficient * coefficient / term.shape(j)
 			at++
 		}
 		f.Freedom += freedom
