@@ -210,6 +210,19 @@ func (t *trial) offFloor(target int, residuals []residual, s *scale) []residual 
 	return kept
 }
 
+// drift counts a map's squared error once more. What varies along a track may be the
+// instrument, and then a query off it meets both the track's error and its own.
+func (t *trial) drift(residuals []residual, cases []int32) (variance float64) {
+	if t.Tracks.Share == 0 {
+		return 0
+	}
+	weights := t.MapWeights()
+	for j, r := range residuals {
+		variance += t.Tracks.Share * weights[cases[j]] * r.error * r.error
+	}
+	return variance
+}
+
 // meanSquareAtEnd returns the mean squared error in the larger half of the measured range of gaps.
 func meanSquareAtEnd(residuals []residual, along func(gap.Gap) float64) float64 {
 	var largest, squares, total float64
