@@ -68,6 +68,7 @@ type auto struct {
 	indexing  time.Duration // what the open engines' CPU indexes took
 	spent     time.Duration // the CPU's time on batches so far
 	queries   int64         // the most that any one workload has finished
+	yieldEnd  time.Time     // until when the CPU leaves its cores to a starting card
 	wanted    bool
 	announced bool
 	abandoned bool
@@ -105,7 +106,8 @@ func (a *auto) addWork(elapsed time.Duration, queries int64) {
 //
 //	remaining = spent × (expected / finished − 1)
 //
-// A job of unknown size is taken to last as long again as it has so far.
+// A job of unknown size is taken to last as long again as it has so far. The
+// CPU may stand still during the start for what is left of the tenth, up to half.
 func (a *auto) wantsCard(atLeast int64) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
@@ -116,8 +118,19 @@ func (a *auto) wantsCard(atLeast int64) bool {
 		}
 		cost := driverTime/time.Duration(a.threads()) + cardIndexCost*a.indexing + trialTime
 		a.wanted = remaining >= worthStarting*cost.Seconds()
+		if a.wanted {
+			tenth := time.Duration(min(remaining/worthStarting, time.Hour.Seconds()) * float64(time.Second))
+			a.yieldEnd = time.Now().Add(min(tenth-cost, tenth/2))
+		}
 	}
 	return a.wanted && !a.abandoned
+}
+
+// yieldLeft is how much longer the CPU may wait for the card to start.
+func (a *auto) yieldLeft() time.Duration {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return time.Until(a.yieldEnd)
 }
 
 func (a *auto) threads() int {

@@ -145,6 +145,19 @@ func TestAutoGainsFromAFastCardAndLosesLittleToASlowOne(t *testing.T) {
 	}
 }
 
+func TestAutoLeavesTheCoresToAFarFasterCard(t *testing.T) {
+	m := &machine{cardQuery: hostQuery / 25, cardStart: 500 * time.Millisecond}
+	job := echoJob(256, 256, 400, 25)
+	m.run(t, job, known(job))
+	assert.EqualValues(t, job.Batch.Len+spotCheckedQueries, m.host.Queries.Load(), "one batch to time the CPU, and the spot check")
+}
+
+func TestAutoWaitsUnderATenthForACardThatDoesNotStart(t *testing.T) {
+	m := &machine{cardStart: 10 * time.Minute}
+	job := echoJob(256, 256, 400, 25)
+	assert.LessOrEqual(t, m.run(t, job, known(job)), 1.1)
+}
+
 func TestAutoLosesUnderATenthAtAnySize(t *testing.T) {
 	for seconds := 1; seconds <= 6; seconds++ {
 		for _, expected := range []int64{0, tiles(seconds, 1).Queries()} {

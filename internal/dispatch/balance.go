@@ -14,7 +14,8 @@ const (
 	trialTime = 4 * pieceTime
 	// trialsEvery is the number of such periods after which the others are tried again.
 	trialsEvery = 50
-	// hopeless is the share of the other's rate below which a device is not tried alone.
+	// hopeless is the share of the other's rate below which a device is not tried alone,
+	// and the CPU gets no work at all.
 	hopeless = 0.25
 )
 
@@ -133,7 +134,18 @@ func (b *balance) record(changes, queries int, elapsed time.Duration) {
 	}
 }
 
+// hostOutclassed reports whether the CPU has been timed, and could add little to
+// the card. Its cores are then worth more to the caller, which has the results
+// to encode: a cost that the trials do not see.
+func (b *balance) hostOutclassed() bool {
+	timed := !b.host.since.IsZero()
+	return timed && max(b.host.recent.rate(), b.rates[hostAlone]) < hopeless*b.card.recent.rate()
+}
+
 func (b *balance) next() arrangement {
+	if b.hostOutclassed() {
+		return cardAlone
+	}
 	for len(b.untried) > 0 {
 		a := b.untried[0]
 		b.untried = b.untried[1:]

@@ -72,11 +72,7 @@ func (e *engine) Solve(
 	w := e.workload(want, smoothers)
 	results := newAssembly(e.problem, b.Len, want, len(smoothers))
 	for done := 0; done < b.Len; {
-		rest := piece{b, done, b.Len}
-		if err := w.considerCard(ctx, rest); err != nil {
-			return nil, err
-		}
-		count, err := w.solveNext(ctx, rest, results)
+		count, err := w.advance(ctx, piece{b, done, b.Len}, results)
 		if err != nil {
 			return nil, err
 		}

@@ -9,18 +9,21 @@ import (
 	"github.com/gclpr/gclpr/solver"
 )
 
+// shortPiece is enough queries to occupy every core.
+const shortPiece = 1 << 16
+
 // hostPieceSize is the size of the next piece while no card has been found. It
 // does not depend on timing, and so without a GPU no bit of a result does. A
 // long batch starts with short pieces, which tell early whether it repays a card.
 func hostPieceSize(rest piece) int {
-	const short, long = 1 << 16, 1 << 20
+	const long = 1 << 20
 	switch {
 	case rest.whole.Len <= long:
 		return long
 	case rest.whole.Width > 0:
-		return min(max(short, rest.first), long)
+		return min(max(shortPiece, rest.first), long)
 	}
-	return max(short, rest.first) // scattered queries share more of their search in large pieces
+	return max(shortPiece, rest.first) // scattered queries share more of their search in large pieces
 }
 
 // workload is an engine's batches that have the same smoothers and outputs,
@@ -29,28 +32,78 @@ type workload struct {
 	engine    *engine
 	want      solver.Want
 	smoothers []solver.Smoother
+	turn      chan struct{} // holds a token while a large piece times the CPU
 
 	mutex sync.Mutex
 	balance
 	finished int64         // queries, skipped ones included
 	spent    time.Duration // before the card joined
 	checking bool
-	trusted  bool // the card has passed its check
+	checkEnd chan struct{} // closed when the latest check is over
+	trusted  bool          // the card has passed its check
 }
 
 func newWorkload(e *engine, want solver.Want, smoothers []solver.Smoother) *workload {
-	return &workload{engine: e, want: want, smoothers: slices.Clone(smoothers)}
+	return &workload{engine: e, want: want, smoothers: slices.Clone(smoothers), turn: make(chan struct{}, 1)}
+}
+
+// advance solves the first piece of the rest, and returns its size. Until the CPU
+// has been timed, large pieces take turns: run together they would all finish
+// late, and then hold the cores that the card needs to start.
+func (w *workload) advance(ctx context.Context, rest piece, results *assembly) (int, error) {
+	if rest.count() >= shortPiece && !w.measured() {
+		select {
+		case w.turn <- struct{}{}:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+		if w.measured() {
+			<-w.turn
+		} else {
+			defer func() { <-w.turn }()
+		}
+	}
+	if err := w.considerCard(ctx, rest); err != nil {
+		return 0, err
+	}
+	w.yieldToCheck(ctx)
+	return w.solveNext(ctx, rest, results)
+}
+
+// measured reports whether enough is known to decide on the card.
+func (w *workload) measured() bool {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	return w.spent >= pieceTime || w.engine.auto.named()
+}
+
+// yieldToCheck leaves the cores to a starting card, for as long as the job can afford.
+func (w *workload) yieldToCheck(ctx context.Context) {
+	w.mutex.Lock()
+	checking, end := w.checking, w.checkEnd
+	w.mutex.Unlock()
+	if left := w.engine.auto.yieldLeft(); checking && left > 0 {
+		select {
+		case <-end:
+		case <-time.After(left):
+		case <-w.engine.lifetime.Done():
+		case <-ctx.Done():
+		}
+	}
 }
 
 // considerCard starts the card and its check, if that is due, on a copy of the
-// next queries. The CPU carries on meanwhile. If the user named the GPUs, this
-// one caller waits, so that they take part in a job of any size.
+// next queries. If the user named the GPUs, this one caller waits, so that they
+// take part in a job of any size.
 func (w *workload) considerCard(ctx context.Context, rest piece) error {
-	sample := w.claimCheck(rest)
-	if sample == nil {
+	if !w.measured() {
 		return nil
 	}
 	checked := make(chan struct{})
+	sample := w.claimCheck(rest, checked)
+	if sample == nil {
+		return nil
+	}
 	started := w.engine.inBackground(func() {
 		defer close(checked)
 		w.check(sample)
@@ -65,12 +118,11 @@ func (w *workload) considerCard(ctx context.Context, rest piece) error {
 }
 
 // claimCheck returns queries to check the card on, or nil if no check is due.
-func (w *workload) claimCheck(rest piece) *solver.Batch {
+func (w *workload) claimCheck(rest piece, end chan struct{}) *solver.Batch {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	a := w.engine.auto
-	measured := w.spent >= pieceTime || a.named()
-	if w.trusted || w.checking || !measured || !a.wantsCard(w.finished+int64(rest.count())) {
+	if w.trusted || w.checking || !a.wantsCard(w.finished+int64(rest.count())) {
 		return nil
 	}
 	const largestCheck = 1 << 16
@@ -82,6 +134,7 @@ func (w *workload) claimCheck(rest piece) *solver.Batch {
 		return nil
 	}
 	w.checking = true
+	w.checkEnd = end
 	return sample.detached()
 }
 
@@ -106,7 +159,7 @@ func (w *workload) check(sample *solver.Batch) {
 	if w.spent == 0 { // until the CPU has been measured, it is taken to be the slower
 		w.host.record(work, 2*elapsed)
 	}
-	if e.auto.named() {
+	if e.auto.named() || checked.rate() > w.host.recent.rate() {
 		w.admitCard(cardAlone, checked)
 	} else {
 		w.admitCard(both, checked)
