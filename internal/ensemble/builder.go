@@ -293,7 +293,7 @@ func (b *Builder) Loss(misses Misses) (loss float64) {
 // each step is worth its cost, and returns the member's misses where it stops. The first
 // two rungs share one index.
 func (b *Builder) ChooseNeighbors(ctx context.Context, m *Member, ladder ...int) (Misses, error) {
-	all, err := b.Try(ctx, m, ladder[:2]...)
+	all, err := b.Try(ctx, m, ladder[:min(len(ladder), 2)]...)
 	if err != nil {
 		return nil, err
 	}

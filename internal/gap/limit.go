@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gclpr/gclpr/internal/dataset"
 	"github.com/gclpr/gclpr/solver"
 )
@@ -33,8 +35,9 @@ func (m *Meter) Limit(gap Gap) *Limit {
 			unit = kmPerDegree // no degree is longer
 		}
 		side := gap.Space / math.Sqrt(float64(len(m.Values))) / unit
-		low := slices.Min(values)
-		boxes := math.Floor((slices.Max(values)-low)/side) + 1
+		low, high := floats.Min(values), floats.Max(values)
+		boxes := math.Floor((high-low)/side) + 1
+		low -= (boxes*side - (high - low)) / 2 // so that a query just past the last row is in a box too
 		total *= boxes
 		if !(total <= mostBoxes) {
 			return l
@@ -45,8 +48,12 @@ func (m *Meter) Limit(gap Gap) *Limit {
 		return l
 	}
 	l.occupied = make([]bool, int(total))
-	for _, box := range l.boxesOf(solver.Listed(m.Values), len(m.Values[0])) {
-		l.occupied[int(box)] = true
+	for row := range m.Values[0] {
+		box := 0
+		for axis, values := range m.Values {
+			box = box*l.boxes[axis] + min(int((values[row]-l.low[axis])/l.side[axis]), l.boxes[axis]-1)
+		}
+		l.occupied[box] = true
 	}
 	return l
 }

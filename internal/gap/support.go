@@ -3,6 +3,8 @@ package gap
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // supportBins is how finely one input's values are recorded.
@@ -13,6 +15,7 @@ type Support struct {
 	low, width float64
 	// first and last are the ends of the values in each bin that has any, rising.
 	first, last []float64
+	counts      [supportBins]int
 	// slack is the distance at which a row may lie from all others. A query
 	// within it is no stranger than they are.
 	slack float64
@@ -20,12 +23,12 @@ type Support struct {
 
 // NewSupport records the values.
 func NewSupport(values []float64) *Support {
-	s := &Support{low: slices.Min(values)}
-	s.width = slices.Max(values) - s.low
+	s := &Support{low: floats.Min(values)}
+	s.width = floats.Max(values) - s.low
 	if s.width == 0 {
 		return s
 	}
-	var counts [supportBins]int
+	counts := &s.counts
 	var first, last [supportBins]float64
 	for _, value := range values {
 		bin := min(int((value-s.low)/s.width*supportBins), supportBins-1)
@@ -33,7 +36,11 @@ func NewSupport(values []float64) *Support {
 			first[bin], last[bin] = value, value
 		}
 		counts[bin]++
-		first[bin], last[bin] = min(first[bin], value), max(last[bin], value)
+		if value < first[bin] {
+			first[bin] = value
+		} else if value > last[bin] {
+			last[bin] = value
+		}
 	}
 	var alone []bool
 	for bin, count := range counts {
@@ -70,6 +77,9 @@ func (s *Support) Beyond(value float64) float64 {
 			return 0
 		}
 		return 1
+	}
+	if along := (value - s.low) / s.width * supportBins; 0 <= along && along < supportBins && s.counts[int(along)] > 0 {
+		return 0
 	}
 	above, _ := slices.BinarySearch(s.first, value)
 	return s.Share(s.between(value, above-1, above))

@@ -113,6 +113,9 @@ const (
 	WorthItsCost = 0.004
 	// MostRescaledRows bounds the rows on which a blend tries scales other than the likelihood's first, each with a new index.
 	MostRescaledRows = 100_000
+	// MostKrigedPairs bounds rows times neighbours for a blend's kriging of the rows. Dense
+	// data ask for large maps, and there cell means give wider windows for less.
+	MostKrigedPairs = 1 << 24
 	// MostBlendedNeighbors bounds a blend's local polynomial. Cell means give wider windows for less.
 	MostBlendedNeighbors = 512
 )

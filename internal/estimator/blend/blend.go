@@ -134,7 +134,10 @@ func (b *builder) refitMain(ctx context.Context) (ensemble.Misses, error) {
 	if err := b.Detrend(ctx, true); err != nil {
 		return nil, err
 	}
-	return b.ChooseNeighbors(ctx, main, tune.KrigingNeighbors...)
+	affordable := slices.DeleteFunc(slices.Clone(tune.KrigingNeighbors), func(neighbors int) bool {
+		return neighbors > tune.KrigingNeighbors[0] && neighbors*len(b.Largest().Rows) > tune.MostKrigedPairs
+	})
+	return b.ChooseNeighbors(ctx, main, affordable...)
 }
 
 // shareWithTrend settles what is the trend's to fit and what is kriging's. The likelihood
