@@ -5,7 +5,7 @@ import "slices"
 const (
 	// tableWindows is how many windows' worth of rows a table holds. A larger one
 	// is emptied less often, but each new row costs a pair with every row in it.
-	tableWindows  = 3
+	tableWindows  = 2.5
 	tableHashBits = 12
 )
 
@@ -27,7 +27,7 @@ type correlationTable struct {
 // placesOf lists the place of each row that a kriger uses, and adds those
 // that the table lacks. If they might not fit, it is emptied first.
 func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
-	t.reserve(tableWindows * k.task.Neighbors)
+	t.reserve(int(tableWindows * float64(k.task.Neighbors)))
 	if t.scaledColumns == nil {
 		t.scaledColumns = slices.Clone(k.axes)
 	}
