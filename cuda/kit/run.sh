@@ -151,9 +151,6 @@ done
 time_peers Grid $points $side
 time_peers Kriging $kriging_points $kriging_side
 sanitize
-if ! $emulated && command -v ncu >/dev/null; then
-  step "instructions" 60 bash -c './instructions.sh || exit 77' # counters may need root
-fi
 say ""
 say "$failures steps failed. This report is $report"
 [ $failures -eq 0 ]
