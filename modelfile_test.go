@@ -75,7 +75,7 @@ func TestAModelSurvivesItsFile(t *testing.T) {
 	}
 }
 
-var releasedModels = []string{"v1-local", "v1-regimes", "v1-regime-context"}
+var releasedModels = []string{"v1-local", "v1-regimes", "v1-regime-context", "v2-blend", "v2-kriging", "v2-multiscale", "v2-presence"}
 
 // The files in testdata/models were written by released versions. They and
 // their predictions must never be regenerated. Their errors and intervals are

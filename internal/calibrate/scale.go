@@ -155,7 +155,8 @@ func (s *scale) prior(starts []int, position []float64) *mat.SymDense {
 	for c, steps := range [][]float64{slices.Repeat([]float64{levelStep}, len(s.Level.Knots)-1), gapSteps(s.Space.Knots), gapSteps(s.Time.Knots)} {
 		for j, step := range steps {
 			i := starts[c] + j + 1
-			precision := 2 / (step*step + math.Pow(position[i]-position[i-1], 2))
+			taken := position[i] - position[i-1]
+			precision := 2 / (step*step + taken*taken)
 			add(i, i, precision)
 			add(i-1, i-1, precision)
 			add(i-1, i, -precision)

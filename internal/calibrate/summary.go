@@ -31,7 +31,7 @@ func (f *Fit) summarize(trials []*trial) estimator.Summary {
 				Gap:  config.Figure(t.TypicalGap()), NearGap: config.Figure(t.NearGap()), FarGap: config.Figure(f.saved.Parts[part].Limit.Space),
 				DegreesOfFreedom: config.Figure(math.NaN()), AICc: config.Figure(math.NaN()), SuspectCount: len(t.Suspects[i]),
 			}
-			own.Errors = own.Errors.Inflated(1 + t.Tracks.Share)
+			own.Errors = own.Inflated(1 + t.Tracks.Share)
 			own.Sampled = own.Near.Scored+own.Near.Unpredicted < len(t.Rows) && len(t.Rows) > holdout.MostRows
 			own.BelowObserved = f.training.CountBelow(target, array.Gather(predicted, array.Where(len(near), func(c int) bool { return near[c] > 0 })))
 			for _, row := range array.Gather(t.Rows, t.Suspects[i][:min(len(t.Suspects[i]), namedSuspects)]) {

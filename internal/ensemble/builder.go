@@ -259,7 +259,8 @@ func (p *scoredPart) noises(r *solver.Results) []float64 {
 		count := 0.0
 		for i, c := range p.plan.Cases {
 			if c.Near && r.Status[i].HasValue() {
-				noises[t] += math.Pow(residuals[c.Row]-r.Value[t*r.Len+i], 2) / (1/p.rows.Weight(c.Row) + variances[i])
+				miss := residuals[c.Row] - r.Value[t*r.Len+i]
+				noises[t] += miss * miss / (1/p.rows.Weight(c.Row) + variances[i])
 				count++
 			}
 		}
