@@ -5,7 +5,9 @@ package main
 import (
 	"bytes"
 	"io"
+	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -15,6 +17,11 @@ import (
 )
 
 func TestSignalsLeaveNoTemporaryFileForLong(t *testing.T) {
+	// Children inherit an ignored signal, as when the tests run under nohup, but not a handled one.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
+
 	g := newLongGrid(t)
 	temporaries := func() []string {
 		names, err := filepath.Glob(g.path(".gclpr-*"))
