@@ -83,6 +83,7 @@ def test_long_work_shows_progress_and_answers_ctrl_c(monkeypatch: pytest.MonkeyP
                 signal.raise_signal(signal.SIGINT)
                 return
 
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
     threading.Thread(target=interrupt).start()
     estimator = gclpr.Regressor(progress=True)
     try:
@@ -90,6 +91,7 @@ def test_long_work_shows_progress_and_answers_ctrl_c(monkeypatch: pytest.MonkeyP
             estimator.fit(x, np.sin(9 * x).sum(axis=1))
     finally:
         ended.set()
+        signal.signal(signal.SIGINT, inherited)
     assert not hasattr(estimator, "spec_")
     before = time.process_time()
     time.sleep(0.5)
