@@ -9,11 +9,12 @@ import "golang.org/x/sys/cpu"
 var useAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ
 
 // widestCholesky is cholesky, in the widest registers that there are.
-func widestCholesky(matrix []tile, blocks int) {
+func widestCholesky(matrix []tile, blocks int, pairs *tabledPairs) {
 	if useAssembly && useAVX512 {
+		copyLeftPairs(matrix, pairs)
 		choleskyAVX512(matrix, blocks)
 	} else {
-		cholesky(matrix, blocks)
+		cholesky(matrix, blocks, pairs)
 	}
 }
 

@@ -2,7 +2,7 @@
 
 package cpu
 
-func widestCholesky(matrix []tile, blocks int) { cholesky(matrix, blocks) }
+func widestCholesky(matrix []tile, blocks int, pairs *tabledPairs) { cholesky(matrix, blocks, pairs) }
 
 func widestCorrelate(values, squares []vec, correlation int, rate float64) {
 	correlate(values, squares, correlation, rate)

@@ -105,7 +105,7 @@ func BenchmarkKrigingPeak(b *testing.B) {
 	}
 	start := processorTime(b)
 	for range turns {
-		widestCholesky(matrix, k/tileSide)
+		widestCholesky(matrix, k/tileSide, &tabledPairs{})
 	}
 	b.ReportMetric(turns*lanes*operations/(processorTime(b)-start), "cholesky-GFLOP/s")
 	b.ReportMetric(perCell, "core-ns/cell")

@@ -41,6 +41,7 @@ type kriger struct {
 
 	matrix []tile
 	tables [kernels.Matern52 + 1]correlationTable
+	pairs  tabledPairs
 	// Scratch.
 	partial, places            []int32
 	points, correlations, side []vec
@@ -105,7 +106,7 @@ func (k *kriger) krigeUsual() {
 	sides := k.matrix[firstTile(blocks):]
 	k.setSides(vecsOf(sides[:blocks]))
 	sides[blocks] = tile{}
-	widestCholesky(k.matrix, blocks)
+	widestCholesky(k.matrix, blocks, &k.pairs)
 	k.reportFactored(vecsOf(sides[:blocks]), &sides[blocks][correlationSide])
 }
 
@@ -161,7 +162,8 @@ func (k *kriger) correlate(values, squares []vec) {
 	widestCorrelate(values, squares, int(k.task.Correlation), k.task.Correlation.Rate())
 }
 
-// correlateMembers fills the matrix with the members' correlations with each other.
+// correlateMembers fills the matrix with the members' correlations with each other,
+// but for those that the factorisation reads from a table.
 func (k *kriger) correlateMembers(blocks int) {
 	// A table takes each pair once for all lanes, so it pays while they have
 	// no more than twice a lane's rows between them.
@@ -176,9 +178,11 @@ func (k *kriger) correlateMembers(blocks int) {
 		for i, source := range k.sources[whole*lanes:] {
 			places[whole*lanes+i] = placeOf[source]
 		}
-		copyPairs(k.matrix, table.values, table.stride, k.places, k.common/tileSide)
+		k.pairs = tabledPairs{values: table.values, stride: table.stride, places: places, common: k.common / tileSide}
+		copyOtherPairs(k.matrix, &k.pairs)
 		return
 	}
+	k.pairs.common = 0
 	size := blocks * tileSide
 	k.points = resized(k.points, (len(k.axes)+len(k.separating))*size)
 	gatherScaled(k.points, k.members.rows, false, k.axes)

@@ -1,6 +1,10 @@
 package cpu
 
-import "math"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // This file lists each lane's members for kriging. The cost grows as the cube of
 // the slots, so no lane keeps a slot for another lane's row.
@@ -26,7 +30,7 @@ func (k *kriger) takeSeparate() {
 // every lane, and then each lane's others.
 func (k *kriger) takeShared() {
 	rows, squares := k.reserveMembers()
-	candidates, edge := k.candidates.rows, k.edge
+	candidates := k.candidates.rows
 	k.used = resized(k.used, len(candidates)+1)
 	k.partial = resized(k.partial, len(candidates)+1)
 	used, partial, sources := k.used, k.partial, k.sources
@@ -38,20 +42,41 @@ func (k *kriger) takeShared() {
 	for p, i := range partial {
 		used[common+p] = candidates[i]
 	}
-	var ends [lanes]int
-	for lane := range uint(lanes) {
-		n, limit, all := common, edge[lane], k.squares
-		for p, i := range partial {
-			square, at := all[i][lane], n*lanes+int(lane)
-			squares[n][lane] = square
-			rows[at] = used[common+p]
-			sources[at] = int32(common + p)
-			n += count(square <= limit)
+	ends := [lanes]int{common, common, common, common}
+	for first := 0; first < others; first += maskBits {
+		some := partial[first:min(first+maskBits, others)]
+		for lane, inside := range lanesWithin(k.squares, some, &k.edge) {
+			n, all := ends[lane], k.squares
+			for ; inside != 0; inside &= inside - 1 {
+				p := bits.TrailingZeros64(inside)
+				source := common + first + p
+				squares[n][lane] = all[some[p]][lane]
+				rows[n*lanes+lane] = used[source]
+				sources[n*lanes+lane] = int32(source)
+				n++
+			}
+			ends[lane] = n
 		}
-		ends[lane] = n
 	}
 	k.common, k.used = common, used[:common+others]
 	k.padMembers(ends)
+}
+
+// maskBits is how many slots one mask marks. Marking slots and then visiting the
+// marks beats one loop that keeps a count, where each load waits for the last store's address.
+const maskBits = 64
+
+// lanesWithin marks, for each lane, which of some slots are within its edge.
+func lanesWithin(squares []vec, some []int32, edge *vec) [lanes]uint64 {
+	var a, b, c, d uint64
+	for _, slot := range slices.Backward(some) {
+		s := &squares[slot]
+		a = 2*a + uint64(count(s[0] <= edge[0]))
+		b = 2*b + uint64(count(s[1] <= edge[1]))
+		c = 2*c + uint64(count(s[2] <= edge[2]))
+		d = 2*d + uint64(count(s[3] <= edge[3]))
+	}
+	return [lanes]uint64{a, b, c, d}
 }
 
 func fillLanes(slot []int32, value int32) {

@@ -1,6 +1,9 @@
 package cpu
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 const (
 	// tableWindows is how many windows' worth of rows a table holds. A larger one
@@ -32,35 +35,48 @@ func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 		t.scaledColumns = slices.Clone(k.axes)
 	}
 	places = resized(places, len(k.used))
-	t.lacking = resized(t.lacking, len(k.used)+1)
-	lacking, rows, lacks := t.lacking, t.rows[:cap(t.rows)], 0
-	known := len(t.rows)
-	for i, row := range k.used { // with no branch, which would mispredict
-		place := int(*t.placeOf(row))
-		places[i] = int32(place)
-		lacking[lacks] = int32(i)
-		lacks += count(place >= known) | count(rows[place] != row)
+	t.lacking = resized(t.lacking, len(k.used))
+	lacking, rows, known := t.lacking[:0], t.rows[:cap(t.rows)], len(t.rows)
+	for first := 0; first < len(k.used); first += maskBits {
+		marks := t.lookUp(places[first:], k.used[first:min(first+maskBits, len(k.used))])
+		for ; marks != 0; marks &= marks - 1 {
+			lacking = append(lacking, int32(first+bits.TrailingZeros64(marks)))
+		}
 	}
+	lacks := len(lacking)
 	if lacks == 0 {
 		return places
 	}
 	if known+lacks > len(rows) {
 		known, lacks = 0, len(k.used)
-		for i := range k.used {
+		lacking = lacking[:lacks]
+		for i := range lacking {
 			lacking[i] = int32(i)
 		}
 	}
-	for n, i := range lacking[:lacks] {
+	for n, i := range lacking {
 		row := k.used[i]
 		places[i] = int32(known + n)
 		*t.placeOf(row) = uint16(known + n)
 		rows[known+n] = row
 	}
 	t.rows = rows[:known+lacks]
-	for first := known &^ (lanes - 1); first < len(t.rows); first += lanes {
-		t.correlate(k, t.rows[:first+lanes])
+	for first := known; first < len(t.rows); first += lanes {
+		t.correlate(k, min(first, len(rows)-lanes))
 	}
 	return places
+}
+
+// lookUp sets the places of some rows, and marks those that the table lacks.
+func (t *correlationTable) lookUp(places, some []int32) (marks uint64) {
+	rows, known := t.rows[:cap(t.rows)], len(t.rows)
+	places = places[:len(some)]
+	for i, row := range slices.Backward(some) { // with no branch, which would mispredict
+		place := int(*t.placeOf(row))
+		places[i] = int32(place)
+		marks = 2*marks + uint64(count(place >= known)|count(rows[place] != row))
+	}
+	return marks
 }
 
 func (t *correlationTable) reserve(rows int) {
@@ -80,9 +96,10 @@ func (t *correlationTable) placeOf(row int32) *uint16 {
 	return &t.places[uint32(row)*0x9e3779b9>>(32-tableHashBits)]
 }
 
-// correlate fills in the pairs of the last four rows, a lane each, with them all.
-func (t *correlationTable) correlate(k *kriger, rows []int32) {
-	last := rows[len(rows)-lanes:]
+// correlate fills in the pairs of four rows, a lane each, with each other and all before them.
+func (t *correlationTable) correlate(k *kriger, first int) {
+	rows := t.rows[:(first+2*lanes-1)&^(lanes-1)] // whole vecs
+	last := rows[first:]
 	for a := range t.scaledColumns {
 		t.scaledColumns[a].origin.set(fetch(t.scaledColumns[a].column, last, false, 0))
 	}
@@ -97,5 +114,5 @@ func (t *correlationTable) correlate(k *kriger, rows []int32) {
 		}
 	}
 	k.correlate(t.pairs, t.pairs)
-	storeSymmetric(t.values, t.stride, t.pairs)
+	storeSymmetric(t.values, t.stride, first, t.pairs)
 }

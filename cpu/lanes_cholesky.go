@@ -31,7 +31,11 @@ func vecsOf(tiles []tile) []vec {
 //
 // One more block holds right-hand sides B as rows. They become L⁻¹B, and BᵀK⁻¹B
 // is subtracted from the lower half of that block's last tile.
-func choleskyGo(matrix []tile, blocks int) {
+//
+// The tiles of copyLeftPairs are read from their table, which the assembly does
+// as it comes to them: the matrix is larger than many a first-level cache.
+func choleskyGo(matrix []tile, blocks int, pairs *tabledPairs) {
+	copyLeftPairsGo(matrix, pairs)
 	for j := 0; ; j++ {
 		left, pivots := matrix[firstTile(j):][:j], &matrix[firstTile(j)+j]
 		subtractProduct(pivots, left, left)

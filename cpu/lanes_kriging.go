@@ -70,10 +70,9 @@ func pairSquaresGo(matrix []tile, blocks int, points []vec, axes int, costs []fl
 	}
 }
 
-// storeSymmetricGo sets the last four columns, and the last four rows, of the
-// first len(columns) places of a square table whose rows lie stride apart.
-func storeSymmetricGo(table []float64, stride int, columns []vec) {
-	first := len(columns) - lanes
+// storeSymmetricGo sets four columns and the same four rows, from first on, in a
+// square table whose rows lie stride apart. len(columns) is a multiple of four.
+func storeSymmetricGo(table []float64, stride, first int, columns []vec) {
 	for i := range columns {
 		for lane, value := range &columns[i] {
 			table[i*stride+first+lane] = value
@@ -101,29 +100,55 @@ func splitCommonGo(
 	return common, partials
 }
 
-// copyPairsGo fills a matrix from a square table whose rows lie stride apart.
-// Places has each slot's row of the table, for each lane. In the first common
-// blocks, the first lane's stands for all.
-func copyPairsGo(matrix []tile, table []float64, stride int, places []int32, common int) {
-	for i := range len(places) / lanes {
-		at := places[i*lanes:]
-		a := table[int(at[0])*stride:]
-		b, c, d := a, a, a
-		if i >= common*tileSide {
-			b, c, d = table[int(at[1])*stride:], table[int(at[2])*stride:], table[int(at[3])*stride:]
-		}
-		row := matrix[firstTile(i/tileSide):][:i/tileSide+1]
-		for block := range row {
-			for column := range tileSide {
-				to := &row[block][column][i%tileSide]
-				at := (*[lanes]int32)(places[(block*tileSide+column)*lanes:])
-				if block < common {
-					to.set(four{a[at[0]], b[at[0]], c[at[0]], d[at[0]]})
-				} else {
-					to.set(four{a[at[0]], b[at[1]], c[at[2]], d[at[3]]})
-				}
+// tabledPairs says where a matrix's entries lie in a symmetric table.
+type tabledPairs struct {
+	values []float64
+	stride int // between its rows
+	// places has each slot's row of the table, for each lane. In the first common
+	// blocks, the first lane's stands for all.
+	places []int32
+	common int
+}
+
+func (p *tabledPairs) blocks() int { return len(p.places) / (lanes * tileSide) }
+
+func (p *tabledPairs) placesOf(slot int) (a, b, c, d int) {
+	at := (*[lanes]int32)(p.places[slot*lanes:])
+	if slot < p.common*tileSide {
+		return int(at[0]), int(at[0]), int(at[0]), int(at[0])
+	}
+	return int(at[0]), int(at[1]), int(at[2]), int(at[3])
+}
+
+// copyColumn fills a column of tiles, in the blocks from first to before end.
+func (p *tabledPairs) copyColumn(matrix []tile, column, first, end int) {
+	for j := range tileSide {
+		a, b, c, d := p.placesOf(column*tileSide + j)
+		inA, inB, inC, inD := p.values[a*p.stride:], p.values[b*p.stride:], p.values[c*p.stride:], p.values[d*p.stride:]
+		for block := first; block < end; block++ {
+			to := &matrix[firstTile(block)+column][j]
+			for i := range to {
+				a, b, c, d := p.placesOf(block*tileSide + i)
+				to[i].set(four{inA[a], inB[b], inC[c], inD[d]})
 			}
 		}
+	}
+}
+
+// copyLeftPairsGo fills the tiles under the diagonal in the common blocks' columns.
+func copyLeftPairsGo(matrix []tile, pairs *tabledPairs) {
+	for column := range pairs.common {
+		pairs.copyColumn(matrix, column, column+1, pairs.blocks())
+	}
+}
+
+// copyOtherPairsGo fills the tiles that copyLeftPairs does not.
+func copyOtherPairsGo(matrix []tile, pairs *tabledPairs) {
+	for column := range pairs.common {
+		pairs.copyColumn(matrix, column, column, column+1)
+	}
+	for column := pairs.common; column < pairs.blocks(); column++ {
+		pairs.copyColumn(matrix, column, column, pairs.blocks())
 	}
 }
 

@@ -170,7 +170,7 @@ func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []floa
 var _ = pairSquaresGo // only the assembly calls it
 
 //go:noescape
-func storeSymmetric(table []float64, stride int, columns []vec)
+func storeSymmetric(table []float64, stride, first int, columns []vec)
 
 var _ = storeSymmetricGo // only the assembly calls it
 
@@ -180,9 +180,14 @@ func splitCommon(members []vec, laneRows, commonRows, partial []int32, squares [
 var _ = splitCommonGo // only the assembly calls it
 
 //go:noescape
-func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int)
+func copyLeftPairs(matrix []tile, pairs *tabledPairs)
 
-var _ = copyPairsGo // only the assembly calls it
+var _ = copyLeftPairsGo // only the assembly calls it
+
+//go:noescape
+func copyOtherPairs(matrix []tile, pairs *tabledPairs)
+
+var _ = copyOtherPairsGo // only the assembly calls it
 
 //go:noescape
 func setDiagonal(matrix []tile, squares, weights []vec, t *nuggetTaper)
@@ -190,7 +195,7 @@ func setDiagonal(matrix []tile, squares, weights []vec, t *nuggetTaper)
 var _ = setDiagonalGo // only the assembly calls it
 
 //go:noescape
-func cholesky(matrix []tile, blocks int)
+func cholesky(matrix []tile, blocks int, pairs *tabledPairs)
 
 var _ = choleskyGo // only the assembly calls it
 

@@ -6079,19 +6079,19 @@ l2:
 	VZEROUPPER
 	RET
 
-// func storeSymmetric(table []byte, stride int, columns []byte)
+// func storeSymmetric(table []byte, stride int, first int, columns []byte)
 // Requires: AVX
-TEXT ·storeSymmetric(SB), NOSPLIT, $0-56
+TEXT ·storeSymmetric(SB), NOSPLIT, $0-64
 	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·storeSymmetricGo+0(SB)
 
 vector:
-	MOVQ  columns_base+32(FP), AX
-	MOVQ  columns_len+40(FP), CX
+	MOVQ  columns_base+40(FP), AX
+	MOVQ  columns_len+48(FP), CX
 	MOVQ  stride+24(FP), DX
 	SHLQ  $0x03, DX
-	LEAQ  -4(CX), BX
+	MOVQ  first+32(FP), BX
 	MOVQ  table_base+0(FP), SI
 	LEAQ  (SI)(BX*8), SI
 	IMULQ DX, BX
@@ -6213,406 +6213,521 @@ l2:
 	VZEROUPPER
 	RET
 
-// func copyPairs(matrix []byte, table []byte, stride int, places []byte, common int)
+// func copyLeftPairs(matrix []byte, pairs *byte)
 // Requires: AVX
-TEXT ·copyPairs(SB), NOSPLIT, $0-88
+TEXT ·copyLeftPairs(SB), NOSPLIT, $0-32
 	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
-	RET  ·copyPairsGo+0(SB)
+	RET  ·copyLeftPairsGo+0(SB)
 
 vector:
 	MOVQ   matrix_base+0(FP), AX
-	MOVQ   places_base+56(FP), CX
-	MOVQ   common+80(FP), DX
-	IMUL3Q $0x30, DX, DX
-	ADDQ   CX, DX
-	CMPQ   CX, DX
+	MOVQ   pairs+24(FP), CX
+	MOVQ   tabledPairs_places+0(CX), CX
+	MOVQ   $0x00000120, DX
+	MOVQ   pairs+24(FP), BX
+	MOVQ   tabledPairs_common+0(BX), BX
+	IMUL3Q $0x30, BX, BX
+	MOVQ   pairs+24(FP), SI
+	MOVQ   tabledPairs_places+0(SI), SI
+	ADDQ   SI, BX
+	CMPQ   CX, BX
 	JGE    l2
 
 l1:
-	MOVL  (CX), BX
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, BX
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(BX*8), BX
-	MOVL  16(CX), SI
-	MOVQ  stride+48(FP), DI
-	IMULQ DI, SI
-	MOVQ  table_base+24(FP), DI
-	LEAQ  (DI)(SI*8), SI
-	MOVL  32(CX), DI
-	MOVQ  stride+48(FP), R8
-	IMULQ R8, DI
-	MOVQ  table_base+24(FP), R8
-	LEAQ  (R8)(DI*8), DI
-	ADDQ  $+48, CX
-	MOVQ  places_base+56(FP), R8
-	CMPQ  R8, CX
-	JGE   l4
+	MOVQ   AX, SI
+	MOVQ   DX, DI
+	MOVL   (CX), R8
+	MOVQ   pairs+24(FP), R9
+	MOVQ   tabledPairs_stride+0(R9), R9
+	IMULQ  R9, R8
+	MOVQ   pairs+24(FP), R9
+	MOVQ   tabledPairs_values+0(R9), R9
+	LEAQ   (R9)(R8*8), R8
+	MOVL   16(CX), R9
+	MOVQ   pairs+24(FP), R10
+	MOVQ   tabledPairs_stride+0(R10), R10
+	IMULQ  R10, R9
+	MOVQ   pairs+24(FP), R10
+	MOVQ   tabledPairs_values+0(R10), R10
+	LEAQ   (R10)(R9*8), R9
+	MOVL   32(CX), R10
+	MOVQ   pairs+24(FP), R11
+	MOVQ   tabledPairs_stride+0(R11), R11
+	IMULQ  R11, R10
+	MOVQ   pairs+24(FP), R11
+	MOVQ   tabledPairs_values+0(R11), R11
+	LEAQ   (R11)(R10*8), R10
+	LEAQ   48(CX), R11
+	MOVQ   pairs+24(FP), R12
+	MOVQ   tabledPairs_common+0(R12), R12
+	IMUL3Q $0x30, R12, R12
+	MOVQ   pairs+24(FP), R13
+	MOVQ   tabledPairs_places+0(R13), R13
+	ADDQ   R13, R12
+	CMPQ   R11, R12
+	JGE    l4
 
 l3:
-	MOVL         (R8), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	VMOVUPD      Y0, (AX)
-	VBROADCASTSD (SI)(R9*8), Y0
-	VMOVUPD      Y0, 32(AX)
-	VBROADCASTSD (DI)(R9*8), Y0
-	VMOVUPD      Y0, 64(AX)
-	MOVL         16(R8), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	VMOVUPD      Y0, 96(AX)
-	VBROADCASTSD (SI)(R9*8), Y0
-	VMOVUPD      Y0, 128(AX)
-	VBROADCASTSD (DI)(R9*8), Y0
-	VMOVUPD      Y0, 160(AX)
-	MOVL         32(R8), R9
-	VBROADCASTSD (BX)(R9*8), Y0
-	VMOVUPD      Y0, 192(AX)
-	VBROADCASTSD (SI)(R9*8), Y0
-	VMOVUPD      Y0, 224(AX)
-	VBROADCASTSD (DI)(R9*8), Y0
-	VMOVUPD      Y0, 256(AX)
-	ADDQ         $+288, AX
-	ADDQ         $+48, R8
-	CMPQ         R8, CX
+	MOVL         (R11), R13
+	VBROADCASTSD (R8)(R13*8), Y0
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBROADCASTSD (R10)(R13*8), Y2
+	MOVL         16(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y3
+	VBROADCASTSD (R9)(R13*8), Y4
+	VBROADCASTSD (R10)(R13*8), Y5
+	MOVL         32(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y6
+	VBROADCASTSD (R9)(R13*8), Y7
+	VBROADCASTSD (R10)(R13*8), Y8
+	ADDQ         DI, SI
+	ADDQ         $+288, DI
+	VMOVUPD      Y0, (SI)
+	VMOVUPD      Y3, 32(SI)
+	VMOVUPD      Y6, 64(SI)
+	VMOVUPD      Y1, 96(SI)
+	VMOVUPD      Y4, 128(SI)
+	VMOVUPD      Y7, 160(SI)
+	VMOVUPD      Y2, 192(SI)
+	VMOVUPD      Y5, 224(SI)
+	VMOVUPD      Y8, 256(SI)
+	ADDQ         $+48, R11
+	CMPQ         R11, R12
 	JLT          l3
 
 l4:
-	CMPQ CX, DX
-	JLT  l1
-
-l2:
-	MOVQ places_base+56(FP), BX
-	MOVQ places_len+64(FP), SI
-	LEAQ (BX)(SI*4), BX
-	CMPQ CX, BX
+	MOVQ pairs+24(FP), R12
+	MOVQ tabledPairs_places+0(R12), R12
+	MOVQ pairs+24(FP), R13
+	MOVQ tabledPairs_places+8(R13), R13
+	LEAQ (R12)(R13*4), R12
+	CMPQ R11, R12
 	JGE  l6
 
 l5:
-	MOVL  (CX), DI
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, DI
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(DI*8), DI
-	MOVL  4(CX), R8
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R8
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R8*8), R8
-	MOVL  8(CX), R9
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R9
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R9*8), R9
-	MOVL  12(CX), R10
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R10
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R10*8), R10
-	MOVQ  places_base+56(FP), R11
-	MOVQ  AX, SI
-	CMPQ  R11, DX
+	MOVL         (R11), R13
+	VBROADCASTSD (R8)(R13*8), Y0
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBROADCASTSD (R10)(R13*8), Y2
+	MOVL         4(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y0, Y0
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y1, Y1
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y2, Y2
+	MOVL         8(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y0, Y0
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y1, Y1
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y2, Y2
+	MOVL         12(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y0, Y0
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y1, Y1
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y2, Y2
+	MOVL         16(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y3
+	VBROADCASTSD (R9)(R13*8), Y4
+	VBROADCASTSD (R10)(R13*8), Y5
+	MOVL         20(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y3, Y3
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y4, Y4
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y5, Y5
+	MOVL         24(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y3, Y3
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y4, Y4
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y5, Y5
+	MOVL         28(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y3, Y3
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y4, Y4
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y5, Y5
+	MOVL         32(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y6
+	VBROADCASTSD (R9)(R13*8), Y7
+	VBROADCASTSD (R10)(R13*8), Y8
+	MOVL         36(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y6, Y6
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y7, Y7
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y8, Y8
+	MOVL         40(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y6, Y6
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y7, Y7
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y8, Y8
+	MOVL         44(R11), R13
+	VBROADCASTSD (R8)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y6, Y6
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y7, Y7
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y8, Y8
+	ADDQ         DI, SI
+	ADDQ         $+288, DI
+	VMOVUPD      Y0, (SI)
+	VMOVUPD      Y3, 32(SI)
+	VMOVUPD      Y6, 64(SI)
+	VMOVUPD      Y1, 96(SI)
+	VMOVUPD      Y4, 128(SI)
+	VMOVUPD      Y7, 160(SI)
+	VMOVUPD      Y2, 192(SI)
+	VMOVUPD      Y5, 224(SI)
+	VMOVUPD      Y8, 256(SI)
+	ADDQ         $+48, R11
+	CMPQ         R11, R12
+	JLT          l5
+
+l6:
+	ADDQ $+288, DX
+	ADDQ DX, AX
+	ADDQ $+48, CX
+	CMPQ CX, BX
+	JLT  l1
+
+l2:
+	VZEROUPPER
+	RET
+
+// func copyOtherPairs(matrix []byte, pairs *byte)
+// Requires: AVX
+TEXT ·copyOtherPairs(SB), NOSPLIT, $0-32
+	CMPB ·useAssembly+0(SB), $0x00
+	JNE  vector
+	RET  ·copyOtherPairsGo+0(SB)
+
+vector:
+	MOVQ   matrix_base+0(FP), AX
+	MOVQ   pairs+24(FP), CX
+	MOVQ   tabledPairs_places+0(CX), CX
+	MOVQ   $0x00000120, DX
+	MOVQ   pairs+24(FP), BX
+	MOVQ   tabledPairs_common+0(BX), BX
+	IMUL3Q $0x30, BX, BX
+	MOVQ   pairs+24(FP), SI
+	MOVQ   tabledPairs_places+0(SI), SI
+	ADDQ   SI, BX
+	CMPQ   CX, BX
+	JGE    l2
+
+l1:
+	MOVL         (CX), SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_stride+0(DI), DI
+	IMULQ        DI, SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_values+0(DI), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVL         16(CX), DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_stride+0(R8), R8
+	IMULQ        R8, DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_values+0(R8), R8
+	LEAQ         (R8)(DI*8), DI
+	MOVL         32(CX), R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_stride+0(R9), R9
+	IMULQ        R9, R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_values+0(R9), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVL         (CX), R9
+	VBROADCASTSD (SI)(R9*8), Y0
+	VBROADCASTSD (DI)(R9*8), Y1
+	VBROADCASTSD (R8)(R9*8), Y2
+	MOVL         16(CX), R9
+	VBROADCASTSD (SI)(R9*8), Y3
+	VBROADCASTSD (DI)(R9*8), Y4
+	VBROADCASTSD (R8)(R9*8), Y5
+	MOVL         32(CX), R9
+	VBROADCASTSD (SI)(R9*8), Y6
+	VBROADCASTSD (DI)(R9*8), Y7
+	VBROADCASTSD (R8)(R9*8), Y8
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y3, 32(AX)
+	VMOVUPD      Y6, 64(AX)
+	VMOVUPD      Y1, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y7, 160(AX)
+	VMOVUPD      Y2, 192(AX)
+	VMOVUPD      Y5, 224(AX)
+	VMOVUPD      Y8, 256(AX)
+	ADDQ         $+288, DX
+	ADDQ         DX, AX
+	ADDQ         $+48, CX
+	CMPQ         CX, BX
+	JLT          l1
+
+l2:
+	MOVQ pairs+24(FP), BX
+	MOVQ tabledPairs_places+0(BX), BX
+	MOVQ pairs+24(FP), SI
+	MOVQ tabledPairs_places+8(SI), SI
+	LEAQ (BX)(SI*4), BX
+	CMPQ CX, BX
+	JGE  l4
+
+l3:
+	MOVL  (CX), SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_stride+0(DI), DI
+	IMULQ DI, SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_values+0(DI), DI
+	LEAQ  (DI)(SI*8), SI
+	MOVL  4(CX), DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_stride+0(R8), R8
+	IMULQ R8, DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_values+0(R8), R8
+	LEAQ  (R8)(DI*8), DI
+	MOVL  8(CX), R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_stride+0(R9), R9
+	IMULQ R9, R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_values+0(R9), R9
+	LEAQ  (R9)(R8*8), R8
+	MOVL  12(CX), R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_stride+0(R10), R10
+	IMULQ R10, R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_values+0(R10), R10
+	LEAQ  (R10)(R9*8), R9
+	MOVQ  AX, R10
+	MOVQ  DX, R11
+	MOVQ  CX, R12
+	CMPQ  R12, BX
+	JGE   l6
+
+l5:
+	MOVL         (R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         4(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         8(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         12(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, (R10)
+	MOVL         16(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         20(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         24(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         28(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 32(R10)
+	MOVL         32(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         36(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         40(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         44(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 64(R10)
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
+	ADDQ         $+48, R12
+	CMPQ         R12, BX
+	JLT          l5
+
+l6:
+	MOVL  16(CX), SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_stride+0(DI), DI
+	IMULQ DI, SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_values+0(DI), DI
+	LEAQ  (DI)(SI*8), SI
+	MOVL  20(CX), DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_stride+0(R8), R8
+	IMULQ R8, DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_values+0(R8), R8
+	LEAQ  (R8)(DI*8), DI
+	MOVL  24(CX), R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_stride+0(R9), R9
+	IMULQ R9, R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_values+0(R9), R9
+	LEAQ  (R9)(R8*8), R8
+	MOVL  28(CX), R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_stride+0(R10), R10
+	IMULQ R10, R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_values+0(R10), R10
+	LEAQ  (R10)(R9*8), R9
+	MOVQ  AX, R10
+	MOVQ  DX, R11
+	MOVQ  CX, R12
+	CMPQ  R12, BX
 	JGE   l8
 
 l7:
-	MOVL         (R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
+	MOVL         (R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         4(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
 	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
+	MOVL         8(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
 	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
+	MOVL         12(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)
-	MOVL         16(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
+	VMOVUPD      Y0, 96(R10)
+	MOVL         16(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         20(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
 	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
+	MOVL         24(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
 	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
+	MOVL         28(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 96(SI)
-	MOVL         32(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
+	VMOVUPD      Y0, 128(R10)
+	MOVL         32(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         36(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
 	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
+	MOVL         40(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
 	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
+	MOVL         44(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 192(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, DX
+	VMOVUPD      Y0, 160(R10)
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
+	ADDQ         $+48, R12
+	CMPQ         R12, BX
 	JLT          l7
 
 l8:
-	LEAQ 48(CX), R12
-	CMPQ R11, R12
-	JGE  l10
+	MOVL  32(CX), SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_stride+0(DI), DI
+	IMULQ DI, SI
+	MOVQ  pairs+24(FP), DI
+	MOVQ  tabledPairs_values+0(DI), DI
+	LEAQ  (DI)(SI*8), SI
+	MOVL  36(CX), DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_stride+0(R8), R8
+	IMULQ R8, DI
+	MOVQ  pairs+24(FP), R8
+	MOVQ  tabledPairs_values+0(R8), R8
+	LEAQ  (R8)(DI*8), DI
+	MOVL  40(CX), R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_stride+0(R9), R9
+	IMULQ R9, R8
+	MOVQ  pairs+24(FP), R9
+	MOVQ  tabledPairs_values+0(R9), R9
+	LEAQ  (R9)(R8*8), R8
+	MOVL  44(CX), R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_stride+0(R10), R10
+	IMULQ R10, R9
+	MOVQ  pairs+24(FP), R10
+	MOVQ  tabledPairs_values+0(R10), R10
+	LEAQ  (R10)(R9*8), R9
+	MOVQ  AX, R10
+	MOVQ  DX, R11
+	MOVQ  CX, R12
+	CMPQ  R12, BX
+	JGE   l10
 
 l9:
-	MOVL         (R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         4(R11), R13
-	VBROADCASTSD (R8)(R13*8), Y1
+	MOVL         (R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         4(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
 	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         8(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         12(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, (SI)
-	MOVL         16(R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         20(R11), R13
+	MOVL         8(R12), R13
 	VBROADCASTSD (R8)(R13*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         24(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         28(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
+	MOVL         12(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 96(SI)
-	MOVL         32(R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         36(R11), R13
+	VMOVUPD      Y0, 192(R10)
+	MOVL         16(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         20(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         24(R12), R13
 	VBROADCASTSD (R8)(R13*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         40(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         44(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
+	MOVL         28(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 192(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, R12
+	VMOVUPD      Y0, 224(R10)
+	MOVL         32(R12), R13
+	VBROADCASTSD (SI)(R13*8), Y0
+	MOVL         36(R12), R13
+	VBROADCASTSD (DI)(R13*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         40(R12), R13
+	VBROADCASTSD (R8)(R13*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         44(R12), R13
+	VBROADCASTSD (R9)(R13*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 256(R10)
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
+	ADDQ         $+48, R12
+	CMPQ         R12, BX
 	JLT          l9
 
 l10:
-	MOVL  16(CX), DI
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, DI
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(DI*8), DI
-	MOVL  20(CX), R8
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R8
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R8*8), R8
-	MOVL  24(CX), R9
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R9
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R9*8), R9
-	MOVL  28(CX), R10
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R10
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R10*8), R10
-	MOVQ  places_base+56(FP), R11
-	MOVQ  AX, SI
-	CMPQ  R11, DX
-	JGE   l12
-
-l11:
-	MOVL         (R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)
-	MOVL         16(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 128(SI)
-	MOVL         32(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 224(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, DX
-	JLT          l11
-
-l12:
-	LEAQ 48(CX), R12
-	CMPQ R11, R12
-	JGE  l14
-
-l13:
-	MOVL         (R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         4(R11), R13
-	VBROADCASTSD (R8)(R13*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         8(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         12(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 32(SI)
-	MOVL         16(R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         20(R11), R13
-	VBROADCASTSD (R8)(R13*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         24(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         28(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 128(SI)
-	MOVL         32(R11), R13
-	VBROADCASTSD (DI)(R13*8), Y0
-	MOVL         36(R11), R13
-	VBROADCASTSD (R8)(R13*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         40(R11), R13
-	VBROADCASTSD (R9)(R13*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         44(R11), R13
-	VBROADCASTSD (R10)(R13*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 224(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, R12
-	JLT          l13
-
-l14:
-	MOVL  32(CX), DI
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, DI
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(DI*8), DI
-	MOVL  36(CX), R8
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R8
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R8*8), R8
-	MOVL  40(CX), R9
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R9
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R9*8), R9
-	MOVL  44(CX), R10
-	MOVQ  stride+48(FP), SI
-	IMULQ SI, R10
-	MOVQ  table_base+24(FP), SI
-	LEAQ  (SI)(R10*8), R10
-	MOVQ  places_base+56(FP), R11
-	MOVQ  AX, SI
-	CMPQ  R11, DX
-	JGE   l16
-
-l15:
-	MOVL         (R11), AX
-	VBROADCASTSD (DI)(AX*8), Y0
-	VBROADCASTSD (R8)(AX*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(AX*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(AX*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 64(SI)
-	MOVL         16(R11), AX
-	VBROADCASTSD (DI)(AX*8), Y0
-	VBROADCASTSD (R8)(AX*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(AX*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(AX*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 160(SI)
-	MOVL         32(R11), AX
-	VBROADCASTSD (DI)(AX*8), Y0
-	VBROADCASTSD (R8)(AX*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	VBROADCASTSD (R9)(AX*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	VBROADCASTSD (R10)(AX*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 256(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, DX
-	JLT          l15
-
-l16:
-	LEAQ 48(CX), AX
-	CMPQ R11, AX
-	JGE  l18
-
-l17:
-	MOVL         (R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	MOVL         4(R11), R12
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         8(R11), R12
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         12(R11), R12
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 64(SI)
-	MOVL         16(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	MOVL         20(R11), R12
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         24(R11), R12
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         28(R11), R12
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 160(SI)
-	MOVL         32(R11), R12
-	VBROADCASTSD (DI)(R12*8), Y0
-	MOVL         36(R11), R12
-	VBROADCASTSD (R8)(R12*8), Y1
-	VBLENDPD     $0x02, Y1, Y0, Y0
-	MOVL         40(R11), R12
-	VBROADCASTSD (R9)(R12*8), Y1
-	VBLENDPD     $0x04, Y1, Y0, Y0
-	MOVL         44(R11), R12
-	VBROADCASTSD (R10)(R12*8), Y1
-	VBLENDPD     $0x08, Y1, Y0, Y0
-	VMOVUPD      Y0, 256(SI)
-	ADDQ         $+288, SI
-	ADDQ         $+48, R11
-	CMPQ         R11, AX
-	JLT          l17
-
-l18:
-	MOVQ SI, AX
+	ADDQ $+288, DX
+	ADDQ DX, AX
 	ADDQ $+48, CX
 	CMPQ CX, BX
-	JLT  l5
+	JLT  l3
 
-l6:
+l4:
 	VZEROUPPER
 	RET
 
@@ -6718,9 +6833,9 @@ DATA x3c9cd2b297d889bc<>+16(SB)/8, $0x3c9cd2b297d889bc
 DATA x3c9cd2b297d889bc<>+24(SB)/8, $0x3c9cd2b297d889bc
 GLOBL x3c9cd2b297d889bc<>(SB), RODATA|NOPTR, $32
 
-// func cholesky(matrix []byte, blocks int)
+// func cholesky(matrix []byte, blocks int, pairs *byte)
 // Requires: AVX, FMA3
-TEXT ·cholesky(SB), NOSPLIT, $0-32
+TEXT ·cholesky(SB), NOSPLIT, $0-40
 	CMPB ·useAssembly+0(SB), $0x00
 	JNE  vector
 	RET  ·choleskyGo+0(SB)
@@ -6817,11 +6932,347 @@ l5:
 	MOVQ         SI, R8
 	ADDQ         $+288, DI
 	ADDQ         DI, SI
-	MOVQ         BX, R8
-	CMPQ         R8, $0x01
+	MOVQ         blocks+24(FP), R8
+	SUBQ         BX, R8
+	MOVQ         BX, R9
+	MOVQ         pairs+32(FP), R10
+	MOVQ         tabledPairs_common+0(R10), R10
+	CMPQ         R8, R10
+	JGE          l6
+	IMUL3Q       $0x30, R8, R8
+	MOVQ         pairs+32(FP), R9
+	MOVQ         tabledPairs_places+0(R9), R9
+	ADDQ         R9, R8
+	MOVL         (R8), R9
+	MOVQ         pairs+32(FP), R10
+	MOVQ         tabledPairs_stride+0(R10), R10
+	IMULQ        R10, R9
+	MOVQ         pairs+32(FP), R10
+	MOVQ         tabledPairs_values+0(R10), R10
+	LEAQ         (R10)(R9*8), R9
+	MOVL         16(R8), R10
+	MOVQ         pairs+32(FP), R11
+	MOVQ         tabledPairs_stride+0(R11), R11
+	IMULQ        R11, R10
+	MOVQ         pairs+32(FP), R11
+	MOVQ         tabledPairs_values+0(R11), R11
+	LEAQ         (R11)(R10*8), R10
+	MOVL         32(R8), R11
+	MOVQ         pairs+32(FP), R12
+	MOVQ         tabledPairs_stride+0(R12), R12
+	IMULQ        R12, R11
+	MOVQ         pairs+32(FP), R12
+	MOVQ         tabledPairs_values+0(R12), R12
+	LEAQ         (R12)(R11*8), R11
+	LEAQ         48(R8), R8
+	MOVQ         pairs+32(FP), R12
+	MOVQ         tabledPairs_common+0(R12), R12
+	IMUL3Q       $0x30, R12, R12
+	MOVQ         pairs+32(FP), R13
+	MOVQ         tabledPairs_places+0(R13), R13
+	ADDQ         R13, R12
+	CMPQ         R8, R12
+	JGE          l8
+
+l7:
+	MOVL         (R8), R13
+	VBROADCASTSD (R9)(R13*8), Y0
+	VBROADCASTSD (R10)(R13*8), Y1
+	VBROADCASTSD (R11)(R13*8), Y2
+	MOVL         16(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBROADCASTSD (R10)(R13*8), Y4
+	VBROADCASTSD (R11)(R13*8), Y5
+	MOVL         32(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBROADCASTSD (R10)(R13*8), Y7
+	VBROADCASTSD (R11)(R13*8), Y8
+	MOVQ         SI, R13
+	ADDQ         $+288, DI
+	ADDQ         DI, SI
+	MOVQ         AX, R14
+	CMPQ         R14, CX
+	JGE          l10
+
+l9:
+	VMOVUPD      (R13), Y9
+	VMOVUPD      32(R13), Y10
+	VMOVUPD      64(R13), Y11
+	VMOVUPD      (R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      32(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      64(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      96(R13), Y9
+	VMOVUPD      128(R13), Y10
+	VMOVUPD      160(R13), Y11
+	VMOVUPD      96(R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      128(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      160(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      192(R13), Y9
+	VMOVUPD      224(R13), Y10
+	VMOVUPD      256(R13), Y11
+	VMOVUPD      192(R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      224(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      256(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	ADDQ         $+288, R14
+	ADDQ         $+288, R13
+	CMPQ         R14, CX
+	JLT          l9
+
+l10:
+	VMOVUPD      (CX), Y9
+	VMULPD       Y9, Y0, Y0
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y6, Y6
+	VMOVUPD      32(CX), Y9
+	VFNMADD231PD Y9, Y0, Y1
+	VFNMADD231PD Y9, Y3, Y4
+	VFNMADD231PD Y9, Y6, Y7
+	VMOVUPD      64(CX), Y9
+	VFNMADD231PD Y9, Y0, Y2
+	VFNMADD231PD Y9, Y3, Y5
+	VFNMADD231PD Y9, Y6, Y8
+	VMOVUPD      128(CX), Y9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y7, Y7
+	VMOVUPD      160(CX), Y9
+	VFNMADD231PD Y9, Y1, Y2
+	VFNMADD231PD Y9, Y4, Y5
+	VFNMADD231PD Y9, Y7, Y8
+	VMOVUPD      256(CX), Y9
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y8, Y8
+	VMOVUPD      Y0, (R13)
+	VMOVUPD      Y3, 32(R13)
+	VMOVUPD      Y6, 64(R13)
+	VMOVUPD      Y1, 96(R13)
+	VMOVUPD      Y4, 128(R13)
+	VMOVUPD      Y7, 160(R13)
+	VMOVUPD      Y2, 192(R13)
+	VMOVUPD      Y5, 224(R13)
+	VMOVUPD      Y8, 256(R13)
+	ADDQ         $+48, R8
+	CMPQ         R8, R12
 	JLT          l7
 
+l8:
+	MOVQ pairs+32(FP), R12
+	MOVQ tabledPairs_places+0(R12), R12
+	MOVQ pairs+32(FP), R13
+	MOVQ tabledPairs_places+8(R13), R13
+	LEAQ (R12)(R13*4), R12
+	CMPQ R8, R12
+	JGE  l12
+
+l11:
+	MOVL         (R8), R13
+	VBROADCASTSD (R9)(R13*8), Y0
+	VBROADCASTSD (R10)(R13*8), Y1
+	VBROADCASTSD (R11)(R13*8), Y2
+	MOVL         4(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y0, Y0
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y1, Y1
+	VBROADCASTSD (R11)(R13*8), Y3
+	VBLENDPD     $0x02, Y3, Y2, Y2
+	MOVL         8(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y0, Y0
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y1, Y1
+	VBROADCASTSD (R11)(R13*8), Y3
+	VBLENDPD     $0x04, Y3, Y2, Y2
+	MOVL         12(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y0, Y0
+	VBROADCASTSD (R10)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y1, Y1
+	VBROADCASTSD (R11)(R13*8), Y3
+	VBLENDPD     $0x08, Y3, Y2, Y2
+	MOVL         16(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y3
+	VBROADCASTSD (R10)(R13*8), Y4
+	VBROADCASTSD (R11)(R13*8), Y5
+	MOVL         20(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y4, Y4
+	VBROADCASTSD (R11)(R13*8), Y6
+	VBLENDPD     $0x02, Y6, Y5, Y5
+	MOVL         24(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y4, Y4
+	VBROADCASTSD (R11)(R13*8), Y6
+	VBLENDPD     $0x04, Y6, Y5, Y5
+	MOVL         28(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y3, Y3
+	VBROADCASTSD (R10)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y4, Y4
+	VBROADCASTSD (R11)(R13*8), Y6
+	VBLENDPD     $0x08, Y6, Y5, Y5
+	MOVL         32(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y6
+	VBROADCASTSD (R10)(R13*8), Y7
+	VBROADCASTSD (R11)(R13*8), Y8
+	MOVL         36(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y6, Y6
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y7, Y7
+	VBROADCASTSD (R11)(R13*8), Y9
+	VBLENDPD     $0x02, Y9, Y8, Y8
+	MOVL         40(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y6, Y6
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y7, Y7
+	VBROADCASTSD (R11)(R13*8), Y9
+	VBLENDPD     $0x04, Y9, Y8, Y8
+	MOVL         44(R8), R13
+	VBROADCASTSD (R9)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y6, Y6
+	VBROADCASTSD (R10)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y7, Y7
+	VBROADCASTSD (R11)(R13*8), Y9
+	VBLENDPD     $0x08, Y9, Y8, Y8
+	MOVQ         SI, R13
+	ADDQ         $+288, DI
+	ADDQ         DI, SI
+	MOVQ         AX, R14
+	CMPQ         R14, CX
+	JGE          l14
+
+l13:
+	VMOVUPD      (R13), Y9
+	VMOVUPD      32(R13), Y10
+	VMOVUPD      64(R13), Y11
+	VMOVUPD      (R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      32(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      64(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      96(R13), Y9
+	VMOVUPD      128(R13), Y10
+	VMOVUPD      160(R13), Y11
+	VMOVUPD      96(R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      128(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      160(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	VMOVUPD      192(R13), Y9
+	VMOVUPD      224(R13), Y10
+	VMOVUPD      256(R13), Y11
+	VMOVUPD      192(R14), Y12
+	VFNMADD231PD Y9, Y12, Y0
+	VFNMADD231PD Y10, Y12, Y3
+	VFNMADD231PD Y11, Y12, Y6
+	VMOVUPD      224(R14), Y12
+	VFNMADD231PD Y9, Y12, Y1
+	VFNMADD231PD Y10, Y12, Y4
+	VFNMADD231PD Y11, Y12, Y7
+	VMOVUPD      256(R14), Y12
+	VFNMADD231PD Y9, Y12, Y2
+	VFNMADD231PD Y10, Y12, Y5
+	VFNMADD231PD Y11, Y12, Y8
+	ADDQ         $+288, R14
+	ADDQ         $+288, R13
+	CMPQ         R14, CX
+	JLT          l13
+
+l14:
+	VMOVUPD      (CX), Y9
+	VMULPD       Y9, Y0, Y0
+	VMULPD       Y9, Y3, Y3
+	VMULPD       Y9, Y6, Y6
+	VMOVUPD      32(CX), Y9
+	VFNMADD231PD Y9, Y0, Y1
+	VFNMADD231PD Y9, Y3, Y4
+	VFNMADD231PD Y9, Y6, Y7
+	VMOVUPD      64(CX), Y9
+	VFNMADD231PD Y9, Y0, Y2
+	VFNMADD231PD Y9, Y3, Y5
+	VFNMADD231PD Y9, Y6, Y8
+	VMOVUPD      128(CX), Y9
+	VMULPD       Y9, Y1, Y1
+	VMULPD       Y9, Y4, Y4
+	VMULPD       Y9, Y7, Y7
+	VMOVUPD      160(CX), Y9
+	VFNMADD231PD Y9, Y1, Y2
+	VFNMADD231PD Y9, Y4, Y5
+	VFNMADD231PD Y9, Y7, Y8
+	VMOVUPD      256(CX), Y9
+	VMULPD       Y9, Y2, Y2
+	VMULPD       Y9, Y5, Y5
+	VMULPD       Y9, Y8, Y8
+	VMOVUPD      Y0, (R13)
+	VMOVUPD      Y3, 32(R13)
+	VMOVUPD      Y6, 64(R13)
+	VMOVUPD      Y1, 96(R13)
+	VMOVUPD      Y4, 128(R13)
+	VMOVUPD      Y7, 160(R13)
+	VMOVUPD      Y2, 192(R13)
+	VMOVUPD      Y5, 224(R13)
+	VMOVUPD      Y8, 256(R13)
+	ADDQ         $+48, R8
+	CMPQ         R8, R12
+	JLT          l11
+
+l12:
+	MOVQ $0x00000001, R9
+
 l6:
+	MOVQ R9, R8
+	CMPQ R8, $0x01
+	JLT  l16
+
+l15:
 	MOVQ    SI, R9
 	ADDQ    $+288, DI
 	ADDQ    DI, SI
@@ -6838,9 +7289,9 @@ l6:
 	SUBQ    DX, R9
 	MOVQ    AX, R10
 	CMPQ    R10, CX
-	JGE     l9
+	JGE     l18
 
-l8:
+l17:
 	VMOVUPD      (R9), Y9
 	VMOVUPD      32(R9), Y10
 	VMOVUPD      64(R9), Y11
@@ -6889,9 +7340,9 @@ l8:
 	ADDQ         $+288, R10
 	ADDQ         $+288, R9
 	CMPQ         R10, CX
-	JLT          l8
+	JLT          l17
 
-l9:
+l18:
 	VMOVUPD      (CX), Y9
 	VMULPD       Y9, Y0, Y0
 	VMULPD       Y9, Y1, Y1
@@ -6927,9 +7378,9 @@ l9:
 	VMOVUPD      Y8, 256(R9)
 	SUBQ         $0x01, R8
 	CMPQ         R8, $0x01
-	JGE          l6
+	JGE          l15
 
-l7:
+l16:
 	LEAQ 288(CX), AX
 	ADDQ $+288, DX
 	DECQ BX

@@ -8801,17 +8801,17 @@ l4:
 l2:
 	RET
 
-TEXT ·storeSymmetric(SB), NOSPLIT, $0-56
+TEXT ·storeSymmetric(SB), NOSPLIT, $0-64
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
 	BNE vector
 	JMP ·storeSymmetricGo+0(SB)
 vector:
-	MOVD columns_base+32(FP), R0
-	MOVD columns_len+40(FP), R1
+	MOVD columns_base+40(FP), R0
+	MOVD columns_len+48(FP), R1
 	MOVD stride+24(FP), R2
 	LSL $3, R2
-	ADD $(-4), R1, R3
+	MOVD first+32(FP), R3
 	MOVD table_base+0(FP), R5
 	ADD R3<<3, R5, R5
 	MUL R2, R3
@@ -8942,432 +8942,557 @@ l2:
 	MOVD R9, partials+160(FP)
 	RET
 
-TEXT ·copyPairs(SB), NOSPLIT, $0-88
+TEXT ·copyLeftPairs(SB), NOSPLIT, $0-32
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
 	BNE vector
-	JMP ·copyPairsGo+0(SB)
+	JMP ·copyLeftPairsGo+0(SB)
 vector:
 	MOVD matrix_base+0(FP), R0
-	MOVD places_base+56(FP), R1
-	MOVD common+80(FP), R2
+	MOVD pairs+24(FP), R1
+	MOVD tabledPairs_places+0(R1), R1
+	MOVD $288, R2
+	MOVD pairs+24(FP), R3
+	MOVD tabledPairs_common+0(R3), R3
 	MOVD $48, R20
-	MUL R20, R2, R2
-	ADD R1, R2
-	CMP R2, R1
+	MUL R20, R3, R3
+	MOVD pairs+24(FP), R5
+	MOVD tabledPairs_places+0(R5), R5
+	ADD R5, R3
+	CMP R3, R1
 	BGE l2
 l1:
-	MOVWU (R1), R3
-	MOVD stride+48(FP), R5
-	MUL R5, R3
-	MOVD table_base+24(FP), R5
-	ADD R3<<3, R5, R3
-	MOVWU 16(R1), R5
-	MOVD stride+48(FP), R6
-	MUL R6, R5
-	MOVD table_base+24(FP), R6
-	ADD R5<<3, R6, R5
-	MOVWU 32(R1), R6
-	MOVD stride+48(FP), R7
-	MUL R7, R6
-	MOVD table_base+24(FP), R7
-	ADD R6<<3, R7, R6
-	ADD $48, R1
-	MOVD places_base+56(FP), R7
-	CMP R1, R7
+	MOVD R0, R5
+	MOVD R2, R6
+	MOVWU (R1), R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_stride+0(R8), R8
+	MUL R8, R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_values+0(R8), R8
+	ADD R7<<3, R8, R7
+	MOVWU 16(R1), R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_stride+0(R9), R9
+	MUL R9, R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_values+0(R9), R9
+	ADD R8<<3, R9, R8
+	MOVWU 32(R1), R9
+	MOVD pairs+24(FP), R10
+	MOVD tabledPairs_stride+0(R10), R10
+	MUL R10, R9
+	MOVD pairs+24(FP), R10
+	MOVD tabledPairs_values+0(R10), R10
+	ADD R9<<3, R10, R9
+	ADD $(48), R1, R10
+	MOVD pairs+24(FP), R11
+	MOVD tabledPairs_common+0(R11), R11
+	MOVD $48, R20
+	MUL R20, R11, R11
+	MOVD pairs+24(FP), R12
+	MOVD tabledPairs_places+0(R12), R12
+	ADD R12, R11
+	CMP R11, R10
 	BGE l4
 l3:
-	MOVWU (R7), R8
-	ADD R8<<3, R3, R19
+	MOVWU (R10), R12
+	ADD R12<<3, R7, R19
 	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), (R0)
-	ADD R8<<3, R5, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 32(R0)
-	ADD R8<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 64(R0)
-	MOVWU 16(R7), R8
-	ADD R8<<3, R3, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 96(R0)
-	ADD R8<<3, R5, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 128(R0)
-	ADD R8<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 160(R0)
-	MOVWU 32(R7), R8
-	ADD R8<<3, R3, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 192(R0)
-	ADD R8<<3, R5, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 224(R0)
-	ADD R8<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	FSTPQ (F31, F31), 256(R0)
-	ADD $288, R0
-	ADD $48, R7
-	CMP R1, R7
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V30.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V29.D2]
+	MOVWU 16(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1R (R19), [V28.D2]
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V27.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V26.D2]
+	MOVWU 32(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1R (R19), [V25.D2]
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V24.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V23.D2]
+	ADD R6, R5
+	ADD $288, R6
+	FSTPQ (F31, F31), (R5)
+	FSTPQ (F28, F28), 32(R5)
+	FSTPQ (F25, F25), 64(R5)
+	FSTPQ (F30, F30), 96(R5)
+	FSTPQ (F27, F27), 128(R5)
+	FSTPQ (F24, F24), 160(R5)
+	FSTPQ (F29, F29), 192(R5)
+	FSTPQ (F26, F26), 224(R5)
+	FSTPQ (F23, F23), 256(R5)
+	ADD $48, R10
+	CMP R11, R10
 	BLT l3
 l4:
-	CMP R2, R1
-	BLT l1
-l2:
-	MOVD places_base+56(FP), R3
-	MOVD places_len+64(FP), R5
-	ADD R5<<2, R3, R3
-	CMP R3, R1
+	MOVD pairs+24(FP), R11
+	MOVD tabledPairs_places+0(R11), R11
+	MOVD pairs+24(FP), R12
+	MOVD tabledPairs_places+8(R12), R12
+	ADD R12<<2, R11, R11
+	CMP R11, R10
 	BGE l6
 l5:
-	MOVWU (R1), R6
-	MOVD stride+48(FP), R5
-	MUL R5, R6
-	MOVD table_base+24(FP), R5
-	ADD R6<<3, R5, R6
-	MOVWU 4(R1), R7
-	MOVD stride+48(FP), R5
-	MUL R5, R7
-	MOVD table_base+24(FP), R5
-	ADD R7<<3, R5, R7
-	MOVWU 8(R1), R8
-	MOVD stride+48(FP), R5
-	MUL R5, R8
-	MOVD table_base+24(FP), R5
-	ADD R8<<3, R5, R8
-	MOVWU 12(R1), R9
-	MOVD stride+48(FP), R5
-	MUL R5, R9
-	MOVD table_base+24(FP), R5
-	ADD R9<<3, R5, R9
-	MOVD places_base+56(FP), R10
-	MOVD R0, R5
-	CMP R2, R10
-	BGE l8
-l7:
-	MOVWU (R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), (R5)
-	MOVWU 16(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 96(R5)
-	MOVWU 32(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 192(R5)
-	ADD $288, R5
-	ADD $48, R10
-	CMP R2, R10
-	BLT l7
-l8:
-	ADD $(48), R1, R11
-	CMP R11, R10
-	BGE l10
-l9:
 	MOVWU (R10), R12
-	ADD R12<<3, R6, R19
+	ADD R12<<3, R7, R19
 	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V30.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V29.D2]
 	MOVWU 4(R10), R12
-	VMOV V31.B16, V30.B16
+	VMOV V31.B16, V28.B16
 	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
+	VLD1 (R19), V28.D[1]
+	VMOV V30.B16, V27.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V27.D[1]
+	VMOV V29.B16, V26.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V26.D[1]
 	MOVWU 8(R10), R12
-	ADD R12<<3, R8, R19
+	ADD R12<<3, R7, R19
 	VLD1 (R19), V31.D[0]
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V30.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V29.D[0]
 	MOVWU 12(R10), R12
-	ADD R12<<3, R9, R19
+	ADD R12<<3, R7, R19
 	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), (R5)
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V30.D[1]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V29.D[1]
 	MOVWU 16(R10), R12
-	ADD R12<<3, R6, R19
-	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R7, R19
+	VLD1R (R19), [V25.D2]
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V24.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V23.D2]
 	MOVWU 20(R10), R12
-	VMOV V31.B16, V30.B16
+	VMOV V25.B16, V22.B16
 	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
+	VLD1 (R19), V22.D[1]
+	VMOV V24.B16, V21.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V21.D[1]
+	VMOV V23.B16, V20.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V20.D[1]
 	MOVWU 24(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V25.D[0]
 	ADD R12<<3, R8, R19
-	VLD1 (R19), V31.D[0]
+	VLD1 (R19), V24.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V23.D[0]
 	MOVWU 28(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V25.D[1]
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V24.D[1]
 	ADD R12<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 96(R5)
+	VLD1 (R19), V23.D[1]
 	MOVWU 32(R10), R12
-	ADD R12<<3, R6, R19
-	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R7, R19
+	VLD1R (R19), [V19.D2]
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V18.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V17.D2]
 	MOVWU 36(R10), R12
-	VMOV V31.B16, V30.B16
+	VMOV V19.B16, V16.B16
 	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
+	VLD1 (R19), V16.D[1]
+	VMOV V18.B16, V15.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V15.D[1]
+	VMOV V17.B16, V14.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V14.D[1]
 	MOVWU 40(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V19.D[0]
 	ADD R12<<3, R8, R19
-	VLD1 (R19), V31.D[0]
+	VLD1 (R19), V18.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V17.D[0]
 	MOVWU 44(R10), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V19.D[1]
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V18.D[1]
 	ADD R12<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 192(R5)
-	ADD $288, R5
+	VLD1 (R19), V17.D[1]
+	ADD R6, R5
+	ADD $288, R6
+	FSTPQ (F28, F31), (R5)
+	FSTPQ (F22, F25), 32(R5)
+	FSTPQ (F16, F19), 64(R5)
+	FSTPQ (F27, F30), 96(R5)
+	FSTPQ (F21, F24), 128(R5)
+	FSTPQ (F15, F18), 160(R5)
+	FSTPQ (F26, F29), 192(R5)
+	FSTPQ (F20, F23), 224(R5)
+	FSTPQ (F14, F17), 256(R5)
 	ADD $48, R10
 	CMP R11, R10
-	BLT l9
-l10:
-	MOVWU 16(R1), R6
-	MOVD stride+48(FP), R5
-	MUL R5, R6
-	MOVD table_base+24(FP), R5
-	ADD R6<<3, R5, R6
-	MOVWU 20(R1), R7
-	MOVD stride+48(FP), R5
-	MUL R5, R7
-	MOVD table_base+24(FP), R5
-	ADD R7<<3, R5, R7
-	MOVWU 24(R1), R8
-	MOVD stride+48(FP), R5
-	MUL R5, R8
-	MOVD table_base+24(FP), R5
-	ADD R8<<3, R5, R8
-	MOVWU 28(R1), R9
-	MOVD stride+48(FP), R5
-	MUL R5, R9
-	MOVD table_base+24(FP), R5
-	ADD R9<<3, R5, R9
-	MOVD places_base+56(FP), R10
-	MOVD R0, R5
-	CMP R2, R10
-	BGE l12
-l11:
-	MOVWU (R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 32(R5)
-	MOVWU 16(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 128(R5)
-	MOVWU 32(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 224(R5)
-	ADD $288, R5
-	ADD $48, R10
-	CMP R2, R10
-	BLT l11
-l12:
-	ADD $(48), R1, R11
-	CMP R11, R10
-	BGE l14
-l13:
-	MOVWU (R10), R12
-	ADD R12<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 4(R10), R12
-	VMOV V31.B16, V30.B16
-	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 8(R10), R12
-	ADD R12<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 12(R10), R12
-	ADD R12<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 32(R5)
-	MOVWU 16(R10), R12
-	ADD R12<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 20(R10), R12
-	VMOV V31.B16, V30.B16
-	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 24(R10), R12
-	ADD R12<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 28(R10), R12
-	ADD R12<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 128(R5)
-	MOVWU 32(R10), R12
-	ADD R12<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 36(R10), R12
-	VMOV V31.B16, V30.B16
-	ADD R12<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 40(R10), R12
-	ADD R12<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 44(R10), R12
-	ADD R12<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 224(R5)
-	ADD $288, R5
-	ADD $48, R10
-	CMP R11, R10
-	BLT l13
-l14:
-	MOVWU 32(R1), R6
-	MOVD stride+48(FP), R5
-	MUL R5, R6
-	MOVD table_base+24(FP), R5
-	ADD R6<<3, R5, R6
-	MOVWU 36(R1), R7
-	MOVD stride+48(FP), R5
-	MUL R5, R7
-	MOVD table_base+24(FP), R5
-	ADD R7<<3, R5, R7
-	MOVWU 40(R1), R8
-	MOVD stride+48(FP), R5
-	MUL R5, R8
-	MOVD table_base+24(FP), R5
-	ADD R8<<3, R5, R8
-	MOVWU 44(R1), R9
-	MOVD stride+48(FP), R5
-	MUL R5, R9
-	MOVD table_base+24(FP), R5
-	ADD R9<<3, R5, R9
-	MOVD places_base+56(FP), R10
-	MOVD R0, R5
-	CMP R2, R10
-	BGE l16
-l15:
-	MOVWU (R10), R0
-	ADD R0<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R0<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R0<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R0<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 64(R5)
-	MOVWU 16(R10), R0
-	ADD R0<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R0<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R0<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R0<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 160(R5)
-	MOVWU 32(R10), R0
-	ADD R0<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	VMOV V31.B16, V30.B16
-	ADD R0<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	ADD R0<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	ADD R0<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 256(R5)
-	ADD $288, R5
-	ADD $48, R10
-	CMP R2, R10
-	BLT l15
-l16:
-	ADD $(48), R1, R0
-	CMP R0, R10
-	BGE l18
-l17:
-	MOVWU (R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 4(R10), R11
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 8(R10), R11
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 12(R10), R11
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 64(R5)
-	MOVWU 16(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 20(R10), R11
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 24(R10), R11
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 28(R10), R11
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 160(R5)
-	MOVWU 32(R10), R11
-	ADD R11<<3, R6, R19
-	VLD1R (R19), [V31.D2]
-	MOVWU 36(R10), R11
-	VMOV V31.B16, V30.B16
-	ADD R11<<3, R7, R19
-	VLD1 (R19), V30.D[1]
-	MOVWU 40(R10), R11
-	ADD R11<<3, R8, R19
-	VLD1 (R19), V31.D[0]
-	MOVWU 44(R10), R11
-	ADD R11<<3, R9, R19
-	VLD1 (R19), V31.D[1]
-	FSTPQ (F30, F31), 256(R5)
-	ADD $288, R5
-	ADD $48, R10
-	CMP R0, R10
-	BLT l17
-l18:
-	MOVD R5, R0
-	ADD $48, R1
-	CMP R3, R1
 	BLT l5
 l6:
+	ADD $288, R2
+	ADD R2, R0
+	ADD $48, R1
+	CMP R3, R1
+	BLT l1
+l2:
+	RET
+
+TEXT ·copyOtherPairs(SB), NOSPLIT, $0-32
+	MOVBU ·useAssembly+0(SB), R20
+	CMP $0, R20
+	BNE vector
+	JMP ·copyOtherPairsGo+0(SB)
+vector:
+	MOVD matrix_base+0(FP), R0
+	MOVD pairs+24(FP), R1
+	MOVD tabledPairs_places+0(R1), R1
+	MOVD $288, R2
+	MOVD pairs+24(FP), R3
+	MOVD tabledPairs_common+0(R3), R3
+	MOVD $48, R20
+	MUL R20, R3, R3
+	MOVD pairs+24(FP), R5
+	MOVD tabledPairs_places+0(R5), R5
+	ADD R5, R3
+	CMP R3, R1
+	BGE l2
+l1:
+	MOVWU (R1), R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_stride+0(R6), R6
+	MUL R6, R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_values+0(R6), R6
+	ADD R5<<3, R6, R5
+	MOVWU 16(R1), R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_stride+0(R7), R7
+	MUL R7, R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_values+0(R7), R7
+	ADD R6<<3, R7, R6
+	MOVWU 32(R1), R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_stride+0(R8), R8
+	MUL R8, R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_values+0(R8), R8
+	ADD R7<<3, R8, R7
+	MOVWU (R1), R8
+	ADD R8<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	ADD R8<<3, R6, R19
+	VLD1R (R19), [V30.D2]
+	ADD R8<<3, R7, R19
+	VLD1R (R19), [V29.D2]
+	MOVWU 16(R1), R8
+	ADD R8<<3, R5, R19
+	VLD1R (R19), [V28.D2]
+	ADD R8<<3, R6, R19
+	VLD1R (R19), [V27.D2]
+	ADD R8<<3, R7, R19
+	VLD1R (R19), [V26.D2]
+	MOVWU 32(R1), R8
+	ADD R8<<3, R5, R19
+	VLD1R (R19), [V25.D2]
+	ADD R8<<3, R6, R19
+	VLD1R (R19), [V24.D2]
+	ADD R8<<3, R7, R19
+	VLD1R (R19), [V23.D2]
+	FSTPQ (F31, F31), (R0)
+	FSTPQ (F28, F28), 32(R0)
+	FSTPQ (F25, F25), 64(R0)
+	FSTPQ (F30, F30), 96(R0)
+	FSTPQ (F27, F27), 128(R0)
+	FSTPQ (F24, F24), 160(R0)
+	FSTPQ (F29, F29), 192(R0)
+	FSTPQ (F26, F26), 224(R0)
+	FSTPQ (F23, F23), 256(R0)
+	ADD $288, R2
+	ADD R2, R0
+	ADD $48, R1
+	CMP R3, R1
+	BLT l1
+l2:
+	MOVD pairs+24(FP), R3
+	MOVD tabledPairs_places+0(R3), R3
+	MOVD pairs+24(FP), R5
+	MOVD tabledPairs_places+8(R5), R5
+	ADD R5<<2, R3, R3
+	CMP R3, R1
+	BGE l4
+l3:
+	MOVWU (R1), R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_stride+0(R6), R6
+	MUL R6, R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_values+0(R6), R6
+	ADD R5<<3, R6, R5
+	MOVWU 4(R1), R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_stride+0(R7), R7
+	MUL R7, R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_values+0(R7), R7
+	ADD R6<<3, R7, R6
+	MOVWU 8(R1), R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_stride+0(R8), R8
+	MUL R8, R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_values+0(R8), R8
+	ADD R7<<3, R8, R7
+	MOVWU 12(R1), R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_stride+0(R9), R9
+	MUL R9, R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_values+0(R9), R9
+	ADD R8<<3, R9, R8
+	MOVD R0, R9
+	MOVD R2, R10
+	MOVD R1, R11
+	CMP R3, R11
+	BGE l6
+l5:
+	MOVWU (R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 4(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 8(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 12(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), (R9)
+	MOVWU 16(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 20(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 24(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 28(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 32(R9)
+	MOVWU 32(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 36(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 40(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 44(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 64(R9)
+	ADD R10, R9
+	ADD $288, R10
+	ADD $48, R11
+	CMP R3, R11
+	BLT l5
+l6:
+	MOVWU 16(R1), R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_stride+0(R6), R6
+	MUL R6, R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_values+0(R6), R6
+	ADD R5<<3, R6, R5
+	MOVWU 20(R1), R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_stride+0(R7), R7
+	MUL R7, R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_values+0(R7), R7
+	ADD R6<<3, R7, R6
+	MOVWU 24(R1), R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_stride+0(R8), R8
+	MUL R8, R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_values+0(R8), R8
+	ADD R7<<3, R8, R7
+	MOVWU 28(R1), R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_stride+0(R9), R9
+	MUL R9, R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_values+0(R9), R9
+	ADD R8<<3, R9, R8
+	MOVD R0, R9
+	MOVD R2, R10
+	MOVD R1, R11
+	CMP R3, R11
+	BGE l8
+l7:
+	MOVWU (R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 4(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 8(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 12(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 96(R9)
+	MOVWU 16(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 20(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 24(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 28(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 128(R9)
+	MOVWU 32(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 36(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 40(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 44(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 160(R9)
+	ADD R10, R9
+	ADD $288, R10
+	ADD $48, R11
+	CMP R3, R11
+	BLT l7
+l8:
+	MOVWU 32(R1), R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_stride+0(R6), R6
+	MUL R6, R5
+	MOVD pairs+24(FP), R6
+	MOVD tabledPairs_values+0(R6), R6
+	ADD R5<<3, R6, R5
+	MOVWU 36(R1), R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_stride+0(R7), R7
+	MUL R7, R6
+	MOVD pairs+24(FP), R7
+	MOVD tabledPairs_values+0(R7), R7
+	ADD R6<<3, R7, R6
+	MOVWU 40(R1), R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_stride+0(R8), R8
+	MUL R8, R7
+	MOVD pairs+24(FP), R8
+	MOVD tabledPairs_values+0(R8), R8
+	ADD R7<<3, R8, R7
+	MOVWU 44(R1), R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_stride+0(R9), R9
+	MUL R9, R8
+	MOVD pairs+24(FP), R9
+	MOVD tabledPairs_values+0(R9), R9
+	ADD R8<<3, R9, R8
+	MOVD R0, R9
+	MOVD R2, R10
+	MOVD R1, R11
+	CMP R3, R11
+	BGE l10
+l9:
+	MOVWU (R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 4(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 8(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 12(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 192(R9)
+	MOVWU 16(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 20(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 24(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 28(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 224(R9)
+	MOVWU 32(R11), R12
+	ADD R12<<3, R5, R19
+	VLD1R (R19), [V31.D2]
+	MOVWU 36(R11), R12
+	VMOV V31.B16, V30.B16
+	ADD R12<<3, R6, R19
+	VLD1 (R19), V30.D[1]
+	MOVWU 40(R11), R12
+	ADD R12<<3, R7, R19
+	VLD1 (R19), V31.D[0]
+	MOVWU 44(R11), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[1]
+	FSTPQ (F30, F31), 256(R9)
+	ADD R10, R9
+	ADD $288, R10
+	ADD $48, R11
+	CMP R3, R11
+	BLT l9
+l10:
+	ADD $288, R2
+	ADD R2, R0
+	ADD $48, R1
+	CMP R3, R1
+	BLT l3
+l4:
 	RET
 
 TEXT ·setDiagonal(SB), NOSPLIT, $0-80
@@ -9520,7 +9645,7 @@ l1:
 l2:
 	RET
 
-TEXT ·cholesky(SB), NOSPLIT, $0-32
+TEXT ·cholesky(SB), NOSPLIT, $0-40
 	MOVD $constants<>(SB), R21
 	MOVBU ·useAssembly+0(SB), R20
 	CMP $0, R20
@@ -9649,10 +9774,474 @@ l5:
 	MOVD R5, R7
 	ADD $288, R6
 	ADD R6, R5
-	MOVD R3, R7
-	CMP $1, R7
+	MOVD blocks+24(FP), R7
+	SUB R3, R7
+	MOVD R3, R8
+	MOVD pairs+32(FP), R9
+	MOVD tabledPairs_common+0(R9), R9
+	CMP R9, R7
+	BGE l6
+	MOVD $48, R20
+	MUL R20, R7, R7
+	MOVD pairs+32(FP), R8
+	MOVD tabledPairs_places+0(R8), R8
+	ADD R8, R7
+	MOVWU (R7), R8
+	MOVD pairs+32(FP), R9
+	MOVD tabledPairs_stride+0(R9), R9
+	MUL R9, R8
+	MOVD pairs+32(FP), R9
+	MOVD tabledPairs_values+0(R9), R9
+	ADD R8<<3, R9, R8
+	MOVWU 16(R7), R9
+	MOVD pairs+32(FP), R10
+	MOVD tabledPairs_stride+0(R10), R10
+	MUL R10, R9
+	MOVD pairs+32(FP), R10
+	MOVD tabledPairs_values+0(R10), R10
+	ADD R9<<3, R10, R9
+	MOVWU 32(R7), R10
+	MOVD pairs+32(FP), R11
+	MOVD tabledPairs_stride+0(R11), R11
+	MUL R11, R10
+	MOVD pairs+32(FP), R11
+	MOVD tabledPairs_values+0(R11), R11
+	ADD R10<<3, R11, R10
+	ADD $(48), R7, R7
+	MOVD pairs+32(FP), R11
+	MOVD tabledPairs_common+0(R11), R11
+	MOVD $48, R20
+	MUL R20, R11, R11
+	MOVD pairs+32(FP), R12
+	MOVD tabledPairs_places+0(R12), R12
+	ADD R12, R11
+	CMP R11, R7
+	BGE l8
+l7:
+	MOVWU (R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V0.D2]
+	VMOV V0.B16, V1.B16
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V2.D2]
+	VMOV V2.B16, V3.B16
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V4.D2]
+	VMOV V4.B16, V5.B16
+	MOVWU 16(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V6.D2]
+	VMOV V6.B16, V7.B16
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V8.D2]
+	VMOV V8.B16, V9.B16
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V10.D2]
+	VMOV V10.B16, V11.B16
+	MOVWU 32(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V12.D2]
+	VMOV V12.B16, V13.B16
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V14.D2]
+	VMOV V14.B16, V15.B16
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V16.D2]
+	VMOV V16.B16, V17.B16
+	MOVD R5, R12
+	ADD $288, R6
+	ADD R6, R5
+	MOVD R0, R13
+	CMP R1, R13
+	BGE l10
+l9:
+	FLDPQ (R12), (F31, F30)
+	FLDPQ 32(R12), (F29, F28)
+	FLDPQ 64(R12), (F27, F26)
+	FLDPQ (R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 32(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 64(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	FLDPQ 96(R12), (F31, F30)
+	FLDPQ 128(R12), (F29, F28)
+	FLDPQ 160(R12), (F27, F26)
+	FLDPQ 96(R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 128(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 160(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	FLDPQ 192(R12), (F31, F30)
+	FLDPQ 224(R12), (F29, F28)
+	FLDPQ 256(R12), (F27, F26)
+	FLDPQ 192(R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 224(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 256(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	ADD $288, R13
+	ADD $288, R12
+	CMP R1, R13
+	BLT l9
+l10:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1d // fmul v29.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3c // fmul v28.2d, v1.2d, v30.2d
+	WORD $0x6e7fdcdb // fmul v27.2d, v6.2d, v31.2d
+	WORD $0x6e7edcfa // fmul v26.2d, v7.2d, v30.2d
+	WORD $0x6e7fdd9f // fmul v31.2d, v12.2d, v31.2d
+	WORD $0x6e7eddbe // fmul v30.2d, v13.2d, v30.2d
+	FLDPQ 32(R1), (F25, F24)
+	WORD $0x4ef9cfa2 // fmls v2.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf83 // fmls v3.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf68 // fmls v8.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf49 // fmls v9.2d, v26.2d, v24.2d
+	WORD $0x4ef9cfee // fmls v14.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcf // fmls v15.2d, v30.2d, v24.2d
+	FLDPQ 64(R1), (F25, F24)
+	WORD $0x4ef9cfa4 // fmls v4.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf85 // fmls v5.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf6a // fmls v10.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf4b // fmls v11.2d, v26.2d, v24.2d
+	WORD $0x4ef9cff0 // fmls v16.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfd1 // fmls v17.2d, v30.2d, v24.2d
+	FLDPQ 128(R1), (F25, F24)
+	WORD $0x6e79dc57 // fmul v23.2d, v2.2d, v25.2d
+	WORD $0x6e78dc76 // fmul v22.2d, v3.2d, v24.2d
+	WORD $0x6e79dd15 // fmul v21.2d, v8.2d, v25.2d
+	WORD $0x6e78dd34 // fmul v20.2d, v9.2d, v24.2d
+	WORD $0x6e79ddd9 // fmul v25.2d, v14.2d, v25.2d
+	WORD $0x6e78ddf8 // fmul v24.2d, v15.2d, v24.2d
+	FLDPQ 160(R1), (F19, F18)
+	WORD $0x4ef3cee4 // fmls v4.2d, v23.2d, v19.2d
+	WORD $0x4ef2cec5 // fmls v5.2d, v22.2d, v18.2d
+	WORD $0x4ef3ceaa // fmls v10.2d, v21.2d, v19.2d
+	WORD $0x4ef2ce8b // fmls v11.2d, v20.2d, v18.2d
+	WORD $0x4ef3cf30 // fmls v16.2d, v25.2d, v19.2d
+	WORD $0x4ef2cf11 // fmls v17.2d, v24.2d, v18.2d
+	FLDPQ 256(R1), (F19, F18)
+	WORD $0x6e73dc8f // fmul v15.2d, v4.2d, v19.2d
+	WORD $0x6e72dcae // fmul v14.2d, v5.2d, v18.2d
+	WORD $0x6e73dd4d // fmul v13.2d, v10.2d, v19.2d
+	WORD $0x6e72dd6c // fmul v12.2d, v11.2d, v18.2d
+	WORD $0x6e73de13 // fmul v19.2d, v16.2d, v19.2d
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	FSTPQ (F29, F28), (R12)
+	FSTPQ (F27, F26), 32(R12)
+	FSTPQ (F31, F30), 64(R12)
+	FSTPQ (F23, F22), 96(R12)
+	FSTPQ (F21, F20), 128(R12)
+	FSTPQ (F25, F24), 160(R12)
+	FSTPQ (F15, F14), 192(R12)
+	FSTPQ (F13, F12), 224(R12)
+	FSTPQ (F19, F18), 256(R12)
+	ADD $48, R7
+	CMP R11, R7
 	BLT l7
+l8:
+	MOVD pairs+32(FP), R11
+	MOVD tabledPairs_places+0(R11), R11
+	MOVD pairs+32(FP), R12
+	MOVD tabledPairs_places+8(R12), R12
+	ADD R12<<2, R11, R11
+	CMP R11, R7
+	BGE l12
+l11:
+	MOVWU (R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V30.D2]
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V29.D2]
+	MOVWU 4(R7), R12
+	VMOV V31.B16, V0.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V0.D[1]
+	VMOV V30.B16, V2.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V2.D[1]
+	VMOV V29.B16, V4.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V4.D[1]
+	MOVWU 8(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V30.D[0]
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V29.D[0]
+	MOVWU 12(R7), R12
+	VMOV V31.B16, V1.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V1.D[1]
+	VMOV V30.B16, V3.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V3.D[1]
+	VMOV V29.B16, V5.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V5.D[1]
+	MOVWU 16(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V30.D2]
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V29.D2]
+	MOVWU 20(R7), R12
+	VMOV V31.B16, V6.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V6.D[1]
+	VMOV V30.B16, V8.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V8.D[1]
+	VMOV V29.B16, V10.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V10.D[1]
+	MOVWU 24(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V30.D[0]
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V29.D[0]
+	MOVWU 28(R7), R12
+	VMOV V31.B16, V7.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V7.D[1]
+	VMOV V30.B16, V9.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V9.D[1]
+	VMOV V29.B16, V11.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V11.D[1]
+	MOVWU 32(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1R (R19), [V31.D2]
+	ADD R12<<3, R9, R19
+	VLD1R (R19), [V30.D2]
+	ADD R12<<3, R10, R19
+	VLD1R (R19), [V29.D2]
+	MOVWU 36(R7), R12
+	VMOV V31.B16, V12.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V12.D[1]
+	VMOV V30.B16, V14.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V14.D[1]
+	VMOV V29.B16, V16.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V16.D[1]
+	MOVWU 40(R7), R12
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V31.D[0]
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V30.D[0]
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V29.D[0]
+	MOVWU 44(R7), R12
+	VMOV V31.B16, V13.B16
+	ADD R12<<3, R8, R19
+	VLD1 (R19), V13.D[1]
+	VMOV V30.B16, V15.B16
+	ADD R12<<3, R9, R19
+	VLD1 (R19), V15.D[1]
+	VMOV V29.B16, V17.B16
+	ADD R12<<3, R10, R19
+	VLD1 (R19), V17.D[1]
+	MOVD R5, R12
+	ADD $288, R6
+	ADD R6, R5
+	MOVD R0, R13
+	CMP R1, R13
+	BGE l14
+l13:
+	FLDPQ (R12), (F31, F30)
+	FLDPQ 32(R12), (F29, F28)
+	FLDPQ 64(R12), (F27, F26)
+	FLDPQ (R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 32(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 64(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	FLDPQ 96(R12), (F31, F30)
+	FLDPQ 128(R12), (F29, F28)
+	FLDPQ 160(R12), (F27, F26)
+	FLDPQ 96(R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 128(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 160(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	FLDPQ 192(R12), (F31, F30)
+	FLDPQ 224(R12), (F29, F28)
+	FLDPQ 256(R12), (F27, F26)
+	FLDPQ 192(R13), (F25, F24)
+	WORD $0x4effcf20 // fmls v0.2d, v25.2d, v31.2d
+	WORD $0x4efecf01 // fmls v1.2d, v24.2d, v30.2d
+	WORD $0x4efdcf26 // fmls v6.2d, v25.2d, v29.2d
+	WORD $0x4efccf07 // fmls v7.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2c // fmls v12.2d, v25.2d, v27.2d
+	WORD $0x4efacf0d // fmls v13.2d, v24.2d, v26.2d
+	FLDPQ 224(R13), (F25, F24)
+	WORD $0x4effcf22 // fmls v2.2d, v25.2d, v31.2d
+	WORD $0x4efecf03 // fmls v3.2d, v24.2d, v30.2d
+	WORD $0x4efdcf28 // fmls v8.2d, v25.2d, v29.2d
+	WORD $0x4efccf09 // fmls v9.2d, v24.2d, v28.2d
+	WORD $0x4efbcf2e // fmls v14.2d, v25.2d, v27.2d
+	WORD $0x4efacf0f // fmls v15.2d, v24.2d, v26.2d
+	FLDPQ 256(R13), (F25, F24)
+	WORD $0x4effcf24 // fmls v4.2d, v25.2d, v31.2d
+	WORD $0x4efecf05 // fmls v5.2d, v24.2d, v30.2d
+	WORD $0x4efdcf2a // fmls v10.2d, v25.2d, v29.2d
+	WORD $0x4efccf0b // fmls v11.2d, v24.2d, v28.2d
+	WORD $0x4efbcf30 // fmls v16.2d, v25.2d, v27.2d
+	WORD $0x4efacf11 // fmls v17.2d, v24.2d, v26.2d
+	ADD $288, R13
+	ADD $288, R12
+	CMP R1, R13
+	BLT l13
+l14:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1d // fmul v29.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3c // fmul v28.2d, v1.2d, v30.2d
+	WORD $0x6e7fdcdb // fmul v27.2d, v6.2d, v31.2d
+	WORD $0x6e7edcfa // fmul v26.2d, v7.2d, v30.2d
+	WORD $0x6e7fdd9f // fmul v31.2d, v12.2d, v31.2d
+	WORD $0x6e7eddbe // fmul v30.2d, v13.2d, v30.2d
+	FLDPQ 32(R1), (F25, F24)
+	WORD $0x4ef9cfa2 // fmls v2.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf83 // fmls v3.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf68 // fmls v8.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf49 // fmls v9.2d, v26.2d, v24.2d
+	WORD $0x4ef9cfee // fmls v14.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcf // fmls v15.2d, v30.2d, v24.2d
+	FLDPQ 64(R1), (F25, F24)
+	WORD $0x4ef9cfa4 // fmls v4.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf85 // fmls v5.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf6a // fmls v10.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf4b // fmls v11.2d, v26.2d, v24.2d
+	WORD $0x4ef9cff0 // fmls v16.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfd1 // fmls v17.2d, v30.2d, v24.2d
+	FLDPQ 128(R1), (F25, F24)
+	WORD $0x6e79dc57 // fmul v23.2d, v2.2d, v25.2d
+	WORD $0x6e78dc76 // fmul v22.2d, v3.2d, v24.2d
+	WORD $0x6e79dd15 // fmul v21.2d, v8.2d, v25.2d
+	WORD $0x6e78dd34 // fmul v20.2d, v9.2d, v24.2d
+	WORD $0x6e79ddd9 // fmul v25.2d, v14.2d, v25.2d
+	WORD $0x6e78ddf8 // fmul v24.2d, v15.2d, v24.2d
+	FLDPQ 160(R1), (F19, F18)
+	WORD $0x4ef3cee4 // fmls v4.2d, v23.2d, v19.2d
+	WORD $0x4ef2cec5 // fmls v5.2d, v22.2d, v18.2d
+	WORD $0x4ef3ceaa // fmls v10.2d, v21.2d, v19.2d
+	WORD $0x4ef2ce8b // fmls v11.2d, v20.2d, v18.2d
+	WORD $0x4ef3cf30 // fmls v16.2d, v25.2d, v19.2d
+	WORD $0x4ef2cf11 // fmls v17.2d, v24.2d, v18.2d
+	FLDPQ 256(R1), (F19, F18)
+	WORD $0x6e73dc8f // fmul v15.2d, v4.2d, v19.2d
+	WORD $0x6e72dcae // fmul v14.2d, v5.2d, v18.2d
+	WORD $0x6e73dd4d // fmul v13.2d, v10.2d, v19.2d
+	WORD $0x6e72dd6c // fmul v12.2d, v11.2d, v18.2d
+	WORD $0x6e73de13 // fmul v19.2d, v16.2d, v19.2d
+	WORD $0x6e72de32 // fmul v18.2d, v17.2d, v18.2d
+	FSTPQ (F29, F28), (R12)
+	FSTPQ (F27, F26), 32(R12)
+	FSTPQ (F31, F30), 64(R12)
+	FSTPQ (F23, F22), 96(R12)
+	FSTPQ (F21, F20), 128(R12)
+	FSTPQ (F25, F24), 160(R12)
+	FSTPQ (F15, F14), 192(R12)
+	FSTPQ (F13, F12), 224(R12)
+	FSTPQ (F19, F18), 256(R12)
+	ADD $48, R7
+	CMP R11, R7
+	BLT l11
+l12:
+	MOVD $1, R8
 l6:
+	MOVD R8, R7
+	CMP $1, R7
+	BLT l16
+l15:
 	MOVD R5, R8
 	ADD $288, R6
 	ADD R6, R5
@@ -9669,8 +10258,8 @@ l6:
 	SUB R2, R8
 	MOVD R0, R9
 	CMP R1, R9
-	BGE l9
-l8:
+	BGE l18
+l17:
 	FLDPQ (R8), (F31, F30)
 	FLDPQ 32(R8), (F29, F28)
 	FLDPQ 64(R8), (F27, F26)
@@ -9746,8 +10335,8 @@ l8:
 	ADD $288, R9
 	ADD $288, R8
 	CMP R1, R9
-	BLT l8
-l9:
+	BLT l17
+l18:
 	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdc1d // fmul v29.2d, v0.2d, v31.2d
 	WORD $0x6e7edc3c // fmul v28.2d, v1.2d, v30.2d
@@ -9801,8 +10390,8 @@ l9:
 	FSTPQ (F19, F18), 256(R8)
 	SUB $1, R7
 	CMP $1, R7
-	BGE l6
-l7:
+	BGE l15
+l16:
 	ADD $(288), R1, R0
 	ADD $288, R2
 	SUB $1, R3

@@ -136,24 +136,28 @@ func pairSquares(matrix []tile, blocks int, points []vec, axes int, costs []floa
 	pairSquaresGo(matrix, blocks, points, axes, costs)
 }
 
-func storeSymmetric(table []float64, stride int, columns []vec) {
-	storeSymmetricGo(table, stride, columns)
+func storeSymmetric(table []float64, stride, first int, columns []vec) {
+	storeSymmetricGo(table, stride, first, columns)
 }
 
 func splitCommon(members []vec, laneRows, commonRows, partial []int32, squares []vec, rows []int32, edge *vec) (common, partials int) {
 	return splitCommonGo(members, laneRows, commonRows, partial, squares, rows, edge)
 }
 
-func copyPairs(matrix []tile, table []float64, stride int, places []int32, common int) {
-	copyPairsGo(matrix, table, stride, places, common)
+func copyLeftPairs(matrix []tile, pairs *tabledPairs) {
+	copyLeftPairsGo(matrix, pairs)
+}
+
+func copyOtherPairs(matrix []tile, pairs *tabledPairs) {
+	copyOtherPairsGo(matrix, pairs)
 }
 
 func setDiagonal(matrix []tile, squares, weights []vec, t *nuggetTaper) {
 	setDiagonalGo(matrix, squares, weights, t)
 }
 
-func cholesky(matrix []tile, blocks int) {
-	choleskyGo(matrix, blocks)
+func cholesky(matrix []tile, blocks int, pairs *tabledPairs) {
+	choleskyGo(matrix, blocks, pairs)
 }
 
 func solveLower(matrix []tile, x []vec) {

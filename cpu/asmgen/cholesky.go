@@ -104,7 +104,18 @@ func cholesky() {
 
 		next := p.blocks()
 		next(1)
-		unrolled(p.below, 1, func(int) {
+		column, stored := number("blocks"), newLabel()
+		SUBQ(p.below, column)
+		left := clone(p.below)
+		CMPQ(column, clone(pairsField("common")))
+		JGE(stored)
+		eachLeftTile(blockPlaces(column), func(sums [][]vector) {
+			rows := oneBlock{next(1)[0]}
+			p.finish(rows, p.subtractProductsFrom(sums, rows))
+		})
+		MOVQ(U32(1), left) // the right-hand sides
+		Label(string(stored))
+		unrolled(left, 1, func(int) {
 			rows := oneBlock{next(1)[0]}
 			p.finish(rows, p.subtractProducts(rows))
 		})
@@ -159,6 +170,11 @@ func (p panel) subtractProducts(rows stack) [][]vector {
 	for _, block := range rows.pointers() {
 		SUBQ(p.width, block)
 	}
+	return p.subtractProductsFrom(sums, rows)
+}
+
+// subtractProductsFrom moves a stack from the start of its blocks to the panel, subtracting as it goes.
+func (p panel) subtractProductsFrom(sums [][]vector, rows stack) [][]vector {
 	columns := clone(p.block)
 	while(columns, p.pivots, func() {
 		for k := range tileSide {

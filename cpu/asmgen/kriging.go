@@ -15,7 +15,8 @@ func krigingFunctions() {
 	function("pairSquares", pairSquares)
 	function("storeSymmetric", storeSymmetric)
 	function("splitCommon", splitCommon)
-	function("copyPairs", copyPairs)
+	function("copyLeftPairs", copyLeftPairs)
+	function("copyOtherPairs", copyOtherPairs)
 	function("setDiagonal", setDiagonal)
 }
 
@@ -137,7 +138,7 @@ func pairSquares() {
 func storeSymmetric() {
 	columns, size, stride := base("columns"), length("columns"), number("stride")
 	SHLQ(U8(3), stride)
-	first := address(at(size, -4))
+	first := number("first")
 	down := address(indexed(base("table"), first, 8))
 	across := clone(first)
 	IMULQ(stride, across)
@@ -191,78 +192,6 @@ func splitCommon() {
 	})
 	Store(common, Return("common"))
 	Store(partials, Return("partials"))
-}
-
-const (
-	slotPlaceBytes  = 16
-	blockPlaceBytes = tileSide * slotPlaceBytes
-)
-
-// copyPairs does the common blocks a tile at a time, and the others a row at a time.
-func copyPairs() {
-	place := func(pointer integer, slot, lane int) integer {
-		r := GP64()
-		MOVL(at(pointer, slot*slotPlaceBytes+4*lane), r.As32())
-		return r
-	}
-	tableRow := func(pointer integer, slot, lane int) integer {
-		r := place(pointer, slot, lane)
-		IMULQ(number("stride"), r)
-		LEAQ(indexed(base("table"), r, 8), r)
-		return r
-	}
-	matrix, block := base("matrix"), base("places")
-	commonEnd := number("common")
-	IMUL3Q(U8(blockPlaceBytes), commonEnd, commonEnd)
-	ADDQ(block, commonEnd)
-	while(block, commonEnd, func() {
-		rows := []integer{tableRow(block, 0, 0), tableRow(block, 1, 0), tableRow(block, 2, 0)}
-		advance(blockPlaceBytes, block)
-		columns := base("places")
-		while(columns, block, func() {
-			for c := range tileSide {
-				column := place(columns, c, 0)
-				for r, row := range rows {
-					VMOVUPD(fetch(row, []integer{column}), at(matrix, tileOffset(r, c)))
-				}
-			}
-			advance(tileBytes, matrix)
-			advance(blockPlaceBytes, columns)
-		})
-	})
-	end := address(indexed(base("places"), length("places"), 4))
-	while(block, end, func() {
-		to := GP64()
-		for r := range tileSide {
-			var rows []integer
-			for lane := range 4 {
-				rows = append(rows, tableRow(block, r, lane))
-			}
-			columns := base("places")
-			MOVQ(matrix, to)
-			copyTiles := func(until integer, common bool) {
-				while(columns, until, func() {
-					for c := range tileSide {
-						column := place(columns, c, 0)
-						values := fetch(rows[0], []integer{column})
-						for lane := 1; lane < len(rows); lane++ {
-							if !common {
-								column = place(columns, c, lane)
-							}
-							VBLENDPD(U8(1<<lane), fetch(rows[lane], []integer{column}), values, values)
-						}
-						VMOVUPD(values, at(to, tileOffset(r, c)))
-					}
-					advance(tileBytes, to)
-					advance(blockPlaceBytes, columns)
-				})
-			}
-			copyTiles(commonEnd, true)
-			copyTiles(address(at(block, blockPlaceBytes)), false)
-		}
-		MOVQ(to, matrix)
-		advance(blockPlaceBytes, block)
-	})
 }
 
 func setDiagonal() {
