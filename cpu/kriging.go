@@ -215,7 +215,11 @@ func (k *kriger) setSides(sides []vec) {
 		member[correlationSide] = k.correlations[i]
 		member[onesSide] = ones
 	}
-	gather(sides[targetSide:], tileSide, k.members.rows, false, []scaledColumn{{column: k.targets[0]}})
+	target, common := []scaledColumn{{column: k.targets[0]}}, k.pairs.common*tileSide
+	gather(sides[targetSide:], tileSide, k.used[:common], true, target)
+	if common < len(k.correlations) {
+		gather(sides[common*tileSide+targetSide:], tileSide, k.members.rows[common*lanes:], false, target)
+	}
 }
 
 // solve replaces x, which has a vec a member, by K⁻¹x.

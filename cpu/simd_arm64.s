@@ -6890,25 +6890,49 @@ vector:
 	MOVD values_base+0(FP), R1
 	MOVD squares_base+24(FP), R2
 	FMOVD rate+56(FP), F31
-	VDUP V31.D[0], V0.D2
-	VMOV V0.B16, V1.B16
-	MOVD correlation+48(FP), R3
-	CMP $1, R3
-	BNE l2
-	CMP $6, R0
-	BLT l4
-l3:
+	VDUP V31.D[0], V31.D2
+	FMOVQ 512(R21), F30
+	WORD $0x6e7edfe0 // fmul v0.2d, v31.2d, v30.2d
+	WORD $0x6e7edfe1 // fmul v1.2d, v31.2d, v30.2d
+	MOVD R1, R3
+	MOVD $6, R5
+	CMP R5, R0
+	BGE l1
+	MOVD R0, R5
+l1:
+	SUB R5, R0
+	MOVD R5, R6
+	CMP $1, R6
+	BLT l3
+l2:
 	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	SUB $1, R6
+	CMP $1, R6
+	BGE l2
+l3:
+	MOVD correlation+48(FP), R6
+	CMP $1, R6
+	BNE l5
+	CMP $6, R0
+	BLT l7
+l6:
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfde // fmul v30.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F29
 	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
 	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
@@ -6920,17 +6944,12 @@ l3:
 	VSHL $52, V28.D2, V28.D2
 	VSHL $52, V29.D2, V29.D2
 	FSTPQ (F28, F29), (R1)
-	FLDPQ 32(R2), (F29, F28)
-	WORD $0x6ee1fbbd // fsqrt v29.2d, v29.2d
-	WORD $0x6ee1fb9c // fsqrt v28.2d, v28.2d
-	WORD $0x6e60dfbd // fmul v29.2d, v29.2d, v0.2d
-	WORD $0x6e61df9c // fmul v28.2d, v28.2d, v1.2d
-	FMOVQ 512(R21), F27
-	WORD $0x4efbc7bd // fminnm v29.2d, v29.2d, v27.2d
-	WORD $0x4efbc79c // fminnm v28.2d, v28.2d, v27.2d
+	FLDPQ 32(R1), (F29, F28)
+	WORD $0x6e7ddc1d // fmul v29.2d, v0.2d, v29.2d
+	WORD $0x6e7cdc3c // fmul v28.2d, v1.2d, v28.2d
 	FMOVQ 528(R21), F27
-	WORD $0x6e7bdfbd // fmul v29.2d, v29.2d, v27.2d
-	WORD $0x6e7bdf9c // fmul v28.2d, v28.2d, v27.2d
+	WORD $0x4e7bc7bd // fmaxnm v29.2d, v29.2d, v27.2d
+	WORD $0x4e7bc79c // fmaxnm v28.2d, v28.2d, v27.2d
 	FMOVQ 288(R21), F27
 	WORD $0x4e7bd7ba // fadd v26.2d, v29.2d, v27.2d
 	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
@@ -6942,17 +6961,18 @@ l3:
 	VSHL $52, V26.D2, V26.D2
 	VSHL $52, V27.D2, V27.D2
 	FSTPQ (F26, F27), 32(R1)
-	FLDPQ 64(R2), (F27, F26)
+	FLDPQ (R2), (F27, F26)
 	WORD $0x6ee1fb7b // fsqrt v27.2d, v27.2d
 	WORD $0x6ee1fb5a // fsqrt v26.2d, v26.2d
-	WORD $0x6e60df7b // fmul v27.2d, v27.2d, v0.2d
-	WORD $0x6e61df5a // fmul v26.2d, v26.2d, v1.2d
-	FMOVQ 512(R21), F25
-	WORD $0x4ef9c77b // fminnm v27.2d, v27.2d, v25.2d
-	WORD $0x4ef9c75a // fminnm v26.2d, v26.2d, v25.2d
+	FSTPQ (F27, F26), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 64(R1), (F27, F26)
+	WORD $0x6e7bdc1b // fmul v27.2d, v0.2d, v27.2d
+	WORD $0x6e7adc3a // fmul v26.2d, v1.2d, v26.2d
 	FMOVQ 528(R21), F25
-	WORD $0x6e79df7b // fmul v27.2d, v27.2d, v25.2d
-	WORD $0x6e79df5a // fmul v26.2d, v26.2d, v25.2d
+	WORD $0x4e79c77b // fmaxnm v27.2d, v27.2d, v25.2d
+	WORD $0x4e79c75a // fmaxnm v26.2d, v26.2d, v25.2d
 	FMOVQ 288(R21), F25
 	WORD $0x4e79d778 // fadd v24.2d, v27.2d, v25.2d
 	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
@@ -6964,17 +6984,12 @@ l3:
 	VSHL $52, V24.D2, V24.D2
 	VSHL $52, V25.D2, V25.D2
 	FSTPQ (F24, F25), 64(R1)
-	FLDPQ 96(R2), (F25, F24)
-	WORD $0x6ee1fb39 // fsqrt v25.2d, v25.2d
-	WORD $0x6ee1fb18 // fsqrt v24.2d, v24.2d
-	WORD $0x6e60df39 // fmul v25.2d, v25.2d, v0.2d
-	WORD $0x6e61df18 // fmul v24.2d, v24.2d, v1.2d
-	FMOVQ 512(R21), F23
-	WORD $0x4ef7c739 // fminnm v25.2d, v25.2d, v23.2d
-	WORD $0x4ef7c718 // fminnm v24.2d, v24.2d, v23.2d
+	FLDPQ 96(R1), (F25, F24)
+	WORD $0x6e79dc19 // fmul v25.2d, v0.2d, v25.2d
+	WORD $0x6e78dc38 // fmul v24.2d, v1.2d, v24.2d
 	FMOVQ 528(R21), F23
-	WORD $0x6e77df39 // fmul v25.2d, v25.2d, v23.2d
-	WORD $0x6e77df18 // fmul v24.2d, v24.2d, v23.2d
+	WORD $0x4e77c739 // fmaxnm v25.2d, v25.2d, v23.2d
+	WORD $0x4e77c718 // fmaxnm v24.2d, v24.2d, v23.2d
 	FMOVQ 288(R21), F23
 	WORD $0x4e77d736 // fadd v22.2d, v25.2d, v23.2d
 	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
@@ -6986,17 +7001,18 @@ l3:
 	VSHL $52, V22.D2, V22.D2
 	VSHL $52, V23.D2, V23.D2
 	FSTPQ (F22, F23), 96(R1)
-	FLDPQ 128(R2), (F23, F22)
+	FLDPQ (R2), (F23, F22)
 	WORD $0x6ee1faf7 // fsqrt v23.2d, v23.2d
 	WORD $0x6ee1fad6 // fsqrt v22.2d, v22.2d
-	WORD $0x6e60def7 // fmul v23.2d, v23.2d, v0.2d
-	WORD $0x6e61ded6 // fmul v22.2d, v22.2d, v1.2d
-	FMOVQ 512(R21), F21
-	WORD $0x4ef5c6f7 // fminnm v23.2d, v23.2d, v21.2d
-	WORD $0x4ef5c6d6 // fminnm v22.2d, v22.2d, v21.2d
+	FSTPQ (F23, F22), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 128(R1), (F23, F22)
+	WORD $0x6e77dc17 // fmul v23.2d, v0.2d, v23.2d
+	WORD $0x6e76dc36 // fmul v22.2d, v1.2d, v22.2d
 	FMOVQ 528(R21), F21
-	WORD $0x6e75def7 // fmul v23.2d, v23.2d, v21.2d
-	WORD $0x6e75ded6 // fmul v22.2d, v22.2d, v21.2d
+	WORD $0x4e75c6f7 // fmaxnm v23.2d, v23.2d, v21.2d
+	WORD $0x4e75c6d6 // fmaxnm v22.2d, v22.2d, v21.2d
 	FMOVQ 288(R21), F21
 	WORD $0x4e75d6f4 // fadd v20.2d, v23.2d, v21.2d
 	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
@@ -7008,17 +7024,487 @@ l3:
 	VSHL $52, V20.D2, V20.D2
 	VSHL $52, V21.D2, V21.D2
 	FSTPQ (F20, F21), 128(R1)
-	FLDPQ 160(R2), (F21, F20)
-	WORD $0x6ee1fab5 // fsqrt v21.2d, v21.2d
-	WORD $0x6ee1fa94 // fsqrt v20.2d, v20.2d
-	WORD $0x6e60deb5 // fmul v21.2d, v21.2d, v0.2d
-	WORD $0x6e61de94 // fmul v20.2d, v20.2d, v1.2d
-	FMOVQ 512(R21), F19
-	WORD $0x4ef3c6b5 // fminnm v21.2d, v21.2d, v19.2d
-	WORD $0x4ef3c694 // fminnm v20.2d, v20.2d, v19.2d
+	FLDPQ 160(R1), (F21, F20)
+	WORD $0x6e75dc15 // fmul v21.2d, v0.2d, v21.2d
+	WORD $0x6e74dc34 // fmul v20.2d, v1.2d, v20.2d
 	FMOVQ 528(R21), F19
-	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	WORD $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
+	WORD $0x4e73c6b5 // fmaxnm v21.2d, v21.2d, v19.2d
+	WORD $0x4e73c694 // fmaxnm v20.2d, v20.2d, v19.2d
+	FMOVQ 288(R21), F19
+	WORD $0x4e73d6b2 // fadd v18.2d, v21.2d, v19.2d
+	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
+	FMOVQ 288(R21), F17
+	WORD $0x4ef1d650 // fsub v16.2d, v18.2d, v17.2d
+	WORD $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
+	WORD $0x4ef0d6b5 // fsub v21.2d, v21.2d, v16.2d
+	WORD $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
+	VSHL $52, V18.D2, V18.D2
+	VSHL $52, V19.D2, V19.D2
+	FSTPQ (F18, F19), 160(R1)
+	FLDPQ (R2), (F19, F18)
+	WORD $0x6ee1fa73 // fsqrt v19.2d, v19.2d
+	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
+	FSTPQ (F19, F18), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F19, F18)
+	WORD $0x6ee1fa73 // fsqrt v19.2d, v19.2d
+	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
+	FSTPQ (F19, F18), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F19, F18)
+	WORD $0x6ee1fa73 // fsqrt v19.2d, v19.2d
+	WORD $0x6ee1fa52 // fsqrt v18.2d, v18.2d
+	FSTPQ (F19, F18), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FMOVQ 304(R21), F19
+	FMOVQ 304(R21), F18
+	FMOVQ 304(R21), F17
+	FMOVQ 304(R21), F16
+	FMOVQ 304(R21), F15
+	FMOVQ 304(R21), F14
+	FMOVQ 320(R21), F13
+	VMOV V13.B16, V12.B16
+	WORD $0x4e73cfec // fmla v12.2d, v31.2d, v19.2d
+	VMOV V13.B16, V11.B16
+	WORD $0x4e73cfcb // fmla v11.2d, v30.2d, v19.2d
+	VMOV V13.B16, V19.B16
+	WORD $0x4e72cfb3 // fmla v19.2d, v29.2d, v18.2d
+	VMOV V13.B16, V10.B16
+	WORD $0x4e72cf8a // fmla v10.2d, v28.2d, v18.2d
+	VMOV V13.B16, V18.B16
+	WORD $0x4e71cf72 // fmla v18.2d, v27.2d, v17.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e71cf49 // fmla v9.2d, v26.2d, v17.2d
+	VMOV V13.B16, V17.B16
+	WORD $0x4e70cf31 // fmla v17.2d, v25.2d, v16.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e70cf08 // fmla v8.2d, v24.2d, v16.2d
+	VMOV V13.B16, V16.B16
+	WORD $0x4e6fcef0 // fmla v16.2d, v23.2d, v15.2d
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6fcec7 // fmla v7.2d, v22.2d, v15.2d
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6eceaf // fmla v15.2d, v21.2d, v14.2d
+	WORD $0x4e6ece8d // fmla v13.2d, v20.2d, v14.2d
+	FMOVQ 336(R21), F14
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccfe6 // fmla v6.2d, v31.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcfcc // fmla v12.2d, v30.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e73cfab // fmla v11.2d, v29.2d, v19.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6acf93 // fmla v19.2d, v28.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e72cf6a // fmla v10.2d, v27.2d, v18.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e69cf52 // fmla v18.2d, v26.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e71cf29 // fmla v9.2d, v25.2d, v17.2d
+	VMOV V14.B16, V17.B16
+	WORD $0x4e68cf11 // fmla v17.2d, v24.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e70cee8 // fmla v8.2d, v23.2d, v16.2d
+	VMOV V14.B16, V16.B16
+	WORD $0x4e67ced0 // fmla v16.2d, v22.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6fcea7 // fmla v7.2d, v21.2d, v15.2d
+	WORD $0x4e6dce8e // fmla v14.2d, v20.2d, v13.2d
+	FMOVQ 352(R21), F15
+	VMOV V15.B16, V13.B16
+	WORD $0x4e66cfed // fmla v13.2d, v31.2d, v6.2d
+	VMOV V15.B16, V6.B16
+	WORD $0x4e6ccfc6 // fmla v6.2d, v30.2d, v12.2d
+	VMOV V15.B16, V12.B16
+	WORD $0x4e6bcfac // fmla v12.2d, v29.2d, v11.2d
+	VMOV V15.B16, V11.B16
+	WORD $0x4e73cf8b // fmla v11.2d, v28.2d, v19.2d
+	VMOV V15.B16, V19.B16
+	WORD $0x4e6acf73 // fmla v19.2d, v27.2d, v10.2d
+	VMOV V15.B16, V10.B16
+	WORD $0x4e72cf4a // fmla v10.2d, v26.2d, v18.2d
+	VMOV V15.B16, V18.B16
+	WORD $0x4e69cf32 // fmla v18.2d, v25.2d, v9.2d
+	VMOV V15.B16, V9.B16
+	WORD $0x4e71cf09 // fmla v9.2d, v24.2d, v17.2d
+	VMOV V15.B16, V17.B16
+	WORD $0x4e68cef1 // fmla v17.2d, v23.2d, v8.2d
+	VMOV V15.B16, V8.B16
+	WORD $0x4e70cec8 // fmla v8.2d, v22.2d, v16.2d
+	VMOV V15.B16, V16.B16
+	WORD $0x4e67ceb0 // fmla v16.2d, v21.2d, v7.2d
+	WORD $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	FMOVQ 368(R21), F14
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcfe7 // fmla v7.2d, v31.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cfcd // fmla v13.2d, v30.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccfa6 // fmla v6.2d, v29.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf8c // fmla v12.2d, v28.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e73cf6b // fmla v11.2d, v27.2d, v19.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6acf53 // fmla v19.2d, v26.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e72cf2a // fmla v10.2d, v25.2d, v18.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e69cf12 // fmla v18.2d, v24.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e71cee9 // fmla v9.2d, v23.2d, v17.2d
+	VMOV V14.B16, V17.B16
+	WORD $0x4e68ced1 // fmla v17.2d, v22.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e70cea8 // fmla v8.2d, v21.2d, v16.2d
+	WORD $0x4e6fce8e // fmla v14.2d, v20.2d, v15.2d
+	FMOVQ 384(R21), F16
+	VMOV V16.B16, V15.B16
+	WORD $0x4e67cfef // fmla v15.2d, v31.2d, v7.2d
+	VMOV V16.B16, V7.B16
+	WORD $0x4e6dcfc7 // fmla v7.2d, v30.2d, v13.2d
+	VMOV V16.B16, V13.B16
+	WORD $0x4e66cfad // fmla v13.2d, v29.2d, v6.2d
+	VMOV V16.B16, V6.B16
+	WORD $0x4e6ccf86 // fmla v6.2d, v28.2d, v12.2d
+	VMOV V16.B16, V12.B16
+	WORD $0x4e6bcf6c // fmla v12.2d, v27.2d, v11.2d
+	VMOV V16.B16, V11.B16
+	WORD $0x4e73cf4b // fmla v11.2d, v26.2d, v19.2d
+	VMOV V16.B16, V19.B16
+	WORD $0x4e6acf33 // fmla v19.2d, v25.2d, v10.2d
+	VMOV V16.B16, V10.B16
+	WORD $0x4e72cf0a // fmla v10.2d, v24.2d, v18.2d
+	VMOV V16.B16, V18.B16
+	WORD $0x4e69cef2 // fmla v18.2d, v23.2d, v9.2d
+	VMOV V16.B16, V9.B16
+	WORD $0x4e71cec9 // fmla v9.2d, v22.2d, v17.2d
+	VMOV V16.B16, V17.B16
+	WORD $0x4e68ceb1 // fmla v17.2d, v21.2d, v8.2d
+	WORD $0x4e6ece90 // fmla v16.2d, v20.2d, v14.2d
+	FMOVQ 400(R21), F14
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcfe8 // fmla v8.2d, v31.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cfcf // fmla v15.2d, v30.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcfa7 // fmla v7.2d, v29.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf8d // fmla v13.2d, v28.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf66 // fmla v6.2d, v27.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf4c // fmla v12.2d, v26.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e73cf2b // fmla v11.2d, v25.2d, v19.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6acf13 // fmla v19.2d, v24.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e72ceea // fmla v10.2d, v23.2d, v18.2d
+	VMOV V14.B16, V18.B16
+	WORD $0x4e69ced2 // fmla v18.2d, v22.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e71cea9 // fmla v9.2d, v21.2d, v17.2d
+	WORD $0x4e70ce8e // fmla v14.2d, v20.2d, v16.2d
+	FMOVQ 416(R21), F17
+	VMOV V17.B16, V16.B16
+	WORD $0x4e68cff0 // fmla v16.2d, v31.2d, v8.2d
+	VMOV V17.B16, V8.B16
+	WORD $0x4e6fcfc8 // fmla v8.2d, v30.2d, v15.2d
+	VMOV V17.B16, V15.B16
+	WORD $0x4e67cfaf // fmla v15.2d, v29.2d, v7.2d
+	VMOV V17.B16, V7.B16
+	WORD $0x4e6dcf87 // fmla v7.2d, v28.2d, v13.2d
+	VMOV V17.B16, V13.B16
+	WORD $0x4e66cf6d // fmla v13.2d, v27.2d, v6.2d
+	VMOV V17.B16, V6.B16
+	WORD $0x4e6ccf46 // fmla v6.2d, v26.2d, v12.2d
+	VMOV V17.B16, V12.B16
+	WORD $0x4e6bcf2c // fmla v12.2d, v25.2d, v11.2d
+	VMOV V17.B16, V11.B16
+	WORD $0x4e73cf0b // fmla v11.2d, v24.2d, v19.2d
+	VMOV V17.B16, V19.B16
+	WORD $0x4e6acef3 // fmla v19.2d, v23.2d, v10.2d
+	VMOV V17.B16, V10.B16
+	WORD $0x4e72ceca // fmla v10.2d, v22.2d, v18.2d
+	VMOV V17.B16, V18.B16
+	WORD $0x4e69ceb2 // fmla v18.2d, v21.2d, v9.2d
+	WORD $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	FMOVQ 432(R21), F14
+	VMOV V14.B16, V9.B16
+	WORD $0x4e70cfe9 // fmla v9.2d, v31.2d, v16.2d
+	VMOV V14.B16, V16.B16
+	WORD $0x4e68cfd0 // fmla v16.2d, v30.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcfa8 // fmla v8.2d, v29.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf8f // fmla v15.2d, v28.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcf67 // fmla v7.2d, v27.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf4d // fmla v13.2d, v26.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf26 // fmla v6.2d, v25.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf0c // fmla v12.2d, v24.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e73ceeb // fmla v11.2d, v23.2d, v19.2d
+	VMOV V14.B16, V19.B16
+	WORD $0x4e6aced3 // fmla v19.2d, v22.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e72ceaa // fmla v10.2d, v21.2d, v18.2d
+	WORD $0x4e71ce8e // fmla v14.2d, v20.2d, v17.2d
+	FMOVQ 448(R21), F18
+	VMOV V18.B16, V17.B16
+	WORD $0x4e69cff1 // fmla v17.2d, v31.2d, v9.2d
+	VMOV V18.B16, V9.B16
+	WORD $0x4e70cfc9 // fmla v9.2d, v30.2d, v16.2d
+	VMOV V18.B16, V16.B16
+	WORD $0x4e68cfb0 // fmla v16.2d, v29.2d, v8.2d
+	VMOV V18.B16, V8.B16
+	WORD $0x4e6fcf88 // fmla v8.2d, v28.2d, v15.2d
+	VMOV V18.B16, V15.B16
+	WORD $0x4e67cf6f // fmla v15.2d, v27.2d, v7.2d
+	VMOV V18.B16, V7.B16
+	WORD $0x4e6dcf47 // fmla v7.2d, v26.2d, v13.2d
+	VMOV V18.B16, V13.B16
+	WORD $0x4e66cf2d // fmla v13.2d, v25.2d, v6.2d
+	VMOV V18.B16, V6.B16
+	WORD $0x4e6ccf06 // fmla v6.2d, v24.2d, v12.2d
+	VMOV V18.B16, V12.B16
+	WORD $0x4e6bceec // fmla v12.2d, v23.2d, v11.2d
+	VMOV V18.B16, V11.B16
+	WORD $0x4e73cecb // fmla v11.2d, v22.2d, v19.2d
+	VMOV V18.B16, V19.B16
+	WORD $0x4e6aceb3 // fmla v19.2d, v21.2d, v10.2d
+	WORD $0x4e6ece92 // fmla v18.2d, v20.2d, v14.2d
+	FMOVQ 240(R21), F14
+	VMOV V14.B16, V10.B16
+	WORD $0x4e71cfea // fmla v10.2d, v31.2d, v17.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e69cfdf // fmla v31.2d, v30.2d, v9.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e70cfbe // fmla v30.2d, v29.2d, v16.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68cf9d // fmla v29.2d, v28.2d, v8.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e6fcf7c // fmla v28.2d, v27.2d, v15.2d
+	VMOV V14.B16, V27.B16
+	WORD $0x4e67cf5b // fmla v27.2d, v26.2d, v7.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e6dcf3a // fmla v26.2d, v25.2d, v13.2d
+	VMOV V14.B16, V25.B16
+	WORD $0x4e66cf19 // fmla v25.2d, v24.2d, v6.2d
+	VMOV V14.B16, V24.B16
+	WORD $0x4e6ccef8 // fmla v24.2d, v23.2d, v12.2d
+	VMOV V14.B16, V23.B16
+	WORD $0x4e6bced7 // fmla v23.2d, v22.2d, v11.2d
+	VMOV V14.B16, V22.B16
+	WORD $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
+	WORD $0x4e72ce8e // fmla v14.2d, v20.2d, v18.2d
+	FLDPQ (R1), (F21, F20)
+	WORD $0x6e75dd55 // fmul v21.2d, v10.2d, v21.2d
+	WORD $0x6e74dfff // fmul v31.2d, v31.2d, v20.2d
+	FSTPQ (F21, F31), (R1)
+	FLDPQ 32(R1), (F31, F21)
+	WORD $0x6e7fdfdf // fmul v31.2d, v30.2d, v31.2d
+	WORD $0x6e75dfbe // fmul v30.2d, v29.2d, v21.2d
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdf9f // fmul v31.2d, v28.2d, v31.2d
+	WORD $0x6e7edf7e // fmul v30.2d, v27.2d, v30.2d
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
+	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
+	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
+	FSTPQ (F31, F30), 160(R1)
+	ADD $192, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE l6
+l7:
+	CMP $1, R0
+	BLT l9
+l8:
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7ff // fsub v31.2d, v31.2d, v26.2d
+	WORD $0x4efbd7de // fsub v30.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FSTPQ (F28, F29), (R1)
+	FMOVQ 304(R21), F29
+	FMOVQ 320(R21), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e7dcffb // fmla v27.2d, v31.2d, v29.2d
+	WORD $0x4e7dcfdc // fmla v28.2d, v30.2d, v29.2d
+	FMOVQ 336(R21), F29
+	VMOV V29.B16, V26.B16
+	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 352(R21), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e7acffb // fmla v27.2d, v31.2d, v26.2d
+	WORD $0x4e7dcfdc // fmla v28.2d, v30.2d, v29.2d
+	FMOVQ 368(R21), F29
+	VMOV V29.B16, V26.B16
+	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 384(R21), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e7acffb // fmla v27.2d, v31.2d, v26.2d
+	WORD $0x4e7dcfdc // fmla v28.2d, v30.2d, v29.2d
+	FMOVQ 400(R21), F29
+	VMOV V29.B16, V26.B16
+	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 416(R21), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e7acffb // fmla v27.2d, v31.2d, v26.2d
+	WORD $0x4e7dcfdc // fmla v28.2d, v30.2d, v29.2d
+	FMOVQ 432(R21), F29
+	VMOV V29.B16, V26.B16
+	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ 448(R21), F28
+	VMOV V28.B16, V27.B16
+	WORD $0x4e7acffb // fmla v27.2d, v31.2d, v26.2d
+	WORD $0x4e7dcfdc // fmla v28.2d, v30.2d, v29.2d
+	FMOVQ 240(R21), F29
+	VMOV V29.B16, V26.B16
+	WORD $0x4e7bcffa // fmla v26.2d, v31.2d, v27.2d
+	WORD $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
+	FSTPQ (F31, F30), (R1)
+	ADD $32, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE l8
+l9:
+	MOVD R5, R0
+	CMP $6, R0
+	BLT l11
+l10:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7ff // fsub v31.2d, v31.2d, v26.2d
+	WORD $0x4efbd7de // fsub v30.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FSTPQ (F28, F29), (R1)
+	FLDPQ 32(R1), (F29, F28)
+	WORD $0x6e7ddc1d // fmul v29.2d, v0.2d, v29.2d
+	WORD $0x6e7cdc3c // fmul v28.2d, v1.2d, v28.2d
+	FMOVQ 528(R21), F27
+	WORD $0x4e7bc7bd // fmaxnm v29.2d, v29.2d, v27.2d
+	WORD $0x4e7bc79c // fmaxnm v28.2d, v28.2d, v27.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4e7bd7ba // fadd v26.2d, v29.2d, v27.2d
+	WORD $0x4e7bd79b // fadd v27.2d, v28.2d, v27.2d
+	FMOVQ 288(R21), F25
+	WORD $0x4ef9d758 // fsub v24.2d, v26.2d, v25.2d
+	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
+	WORD $0x4ef8d7bd // fsub v29.2d, v29.2d, v24.2d
+	WORD $0x4ef9d79c // fsub v28.2d, v28.2d, v25.2d
+	VSHL $52, V26.D2, V26.D2
+	VSHL $52, V27.D2, V27.D2
+	FSTPQ (F26, F27), 32(R1)
+	FLDPQ 64(R1), (F27, F26)
+	WORD $0x6e7bdc1b // fmul v27.2d, v0.2d, v27.2d
+	WORD $0x6e7adc3a // fmul v26.2d, v1.2d, v26.2d
+	FMOVQ 528(R21), F25
+	WORD $0x4e79c77b // fmaxnm v27.2d, v27.2d, v25.2d
+	WORD $0x4e79c75a // fmaxnm v26.2d, v26.2d, v25.2d
+	FMOVQ 288(R21), F25
+	WORD $0x4e79d778 // fadd v24.2d, v27.2d, v25.2d
+	WORD $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	FMOVQ 288(R21), F23
+	WORD $0x4ef7d716 // fsub v22.2d, v24.2d, v23.2d
+	WORD $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
+	WORD $0x4ef6d77b // fsub v27.2d, v27.2d, v22.2d
+	WORD $0x4ef7d75a // fsub v26.2d, v26.2d, v23.2d
+	VSHL $52, V24.D2, V24.D2
+	VSHL $52, V25.D2, V25.D2
+	FSTPQ (F24, F25), 64(R1)
+	FLDPQ 96(R1), (F25, F24)
+	WORD $0x6e79dc19 // fmul v25.2d, v0.2d, v25.2d
+	WORD $0x6e78dc38 // fmul v24.2d, v1.2d, v24.2d
+	FMOVQ 528(R21), F23
+	WORD $0x4e77c739 // fmaxnm v25.2d, v25.2d, v23.2d
+	WORD $0x4e77c718 // fmaxnm v24.2d, v24.2d, v23.2d
+	FMOVQ 288(R21), F23
+	WORD $0x4e77d736 // fadd v22.2d, v25.2d, v23.2d
+	WORD $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
+	FMOVQ 288(R21), F21
+	WORD $0x4ef5d6d4 // fsub v20.2d, v22.2d, v21.2d
+	WORD $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
+	WORD $0x4ef4d739 // fsub v25.2d, v25.2d, v20.2d
+	WORD $0x4ef5d718 // fsub v24.2d, v24.2d, v21.2d
+	VSHL $52, V22.D2, V22.D2
+	VSHL $52, V23.D2, V23.D2
+	FSTPQ (F22, F23), 96(R1)
+	FLDPQ 128(R1), (F23, F22)
+	WORD $0x6e77dc17 // fmul v23.2d, v0.2d, v23.2d
+	WORD $0x6e76dc36 // fmul v22.2d, v1.2d, v22.2d
+	FMOVQ 528(R21), F21
+	WORD $0x4e75c6f7 // fmaxnm v23.2d, v23.2d, v21.2d
+	WORD $0x4e75c6d6 // fmaxnm v22.2d, v22.2d, v21.2d
+	FMOVQ 288(R21), F21
+	WORD $0x4e75d6f4 // fadd v20.2d, v23.2d, v21.2d
+	WORD $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	FMOVQ 288(R21), F19
+	WORD $0x4ef3d692 // fsub v18.2d, v20.2d, v19.2d
+	WORD $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD $0x4ef2d6f7 // fsub v23.2d, v23.2d, v18.2d
+	WORD $0x4ef3d6d6 // fsub v22.2d, v22.2d, v19.2d
+	VSHL $52, V20.D2, V20.D2
+	VSHL $52, V21.D2, V21.D2
+	FSTPQ (F20, F21), 128(R1)
+	FLDPQ 160(R1), (F21, F20)
+	WORD $0x6e75dc15 // fmul v21.2d, v0.2d, v21.2d
+	WORD $0x6e74dc34 // fmul v20.2d, v1.2d, v20.2d
+	FMOVQ 528(R21), F19
+	WORD $0x4e73c6b5 // fmaxnm v21.2d, v21.2d, v19.2d
+	WORD $0x4e73c694 // fmaxnm v20.2d, v20.2d, v19.2d
 	FMOVQ 288(R21), F19
 	WORD $0x4e73d6b2 // fadd v18.2d, v21.2d, v19.2d
 	WORD $0x4e73d693 // fadd v19.2d, v20.2d, v19.2d
@@ -7301,25 +7787,19 @@ l3:
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
 	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	ADD $192, R2
 	SUB $6, R0
 	CMP $6, R0
-	BGE l3
-l4:
+	BGE l10
+l11:
 	CMP $1, R0
-	BLT l6
-l5:
-	FLDPQ (R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	BLT l13
+l12:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfde // fmul v30.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F29
 	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
 	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
@@ -7377,275 +7857,228 @@ l5:
 	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
 	FSTPQ (F31, F30), (R1)
 	ADD $32, R1
-	ADD $32, R2
 	SUB $1, R0
 	CMP $1, R0
-	BGE l5
-l6:
-	B l1
-l2:
-	CMP $2, R3
-	BNE l7
+	BGE l12
+l13:
+	B l4
+l5:
+	CMP $2, R6
+	BNE l14
 	CMP $6, R0
-	BLT l9
-l8:
+	BLT l16
+l15:
 	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddffc // fmul v28.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfdd // fmul v29.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F27
-	WORD $0x4e7bd79a // fadd v26.2d, v28.2d, v27.2d
-	WORD $0x4e7bd7bb // fadd v27.2d, v29.2d, v27.2d
-	FMOVQ 288(R21), F25
-	WORD $0x4ef9d758 // fsub v24.2d, v26.2d, v25.2d
-	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	WORD $0x4ef8d79c // fsub v28.2d, v28.2d, v24.2d
-	WORD $0x4ef9d7bd // fsub v29.2d, v29.2d, v25.2d
-	VSHL $52, V26.D2, V26.D2
-	VSHL $52, V27.D2, V27.D2
-	FMOVQ 240(R21), F25
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F25
 	FMOVQ 240(R21), F24
 	VMOV V24.B16, V23.B16
 	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
-	WORD $0x6e77df5f // fmul v31.2d, v26.2d, v23.2d
-	WORD $0x6e78df7e // fmul v30.2d, v27.2d, v24.2d
+	WORD $0x6e77df9f // fmul v31.2d, v28.2d, v23.2d
+	WORD $0x6e78dfbe // fmul v30.2d, v29.2d, v24.2d
 	FSTPQ (F31, F30), (R1)
-	FLDPQ 32(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F27
-	WORD $0x4efbc7ff // fminnm v31.2d, v31.2d, v27.2d
-	WORD $0x4efbc7de // fminnm v30.2d, v30.2d, v27.2d
-	FMOVQ 528(R21), F27
-	WORD $0x6e7bdffa // fmul v26.2d, v31.2d, v27.2d
-	WORD $0x6e7bdfdb // fmul v27.2d, v30.2d, v27.2d
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F25
-	WORD $0x4e79d758 // fadd v24.2d, v26.2d, v25.2d
-	WORD $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	FMOVQ 288(R21), F23
-	WORD $0x4ef7d716 // fsub v22.2d, v24.2d, v23.2d
-	WORD $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
-	WORD $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
-	VSHL $52, V24.D2, V24.D2
-	VSHL $52, V25.D2, V25.D2
-	FMOVQ 240(R21), F23
+	WORD $0x4ef9d798 // fsub v24.2d, v28.2d, v25.2d
+	WORD $0x4ef9d7b9 // fsub v25.2d, v29.2d, v25.2d
+	WORD $0x4ef8d7f8 // fsub v24.2d, v31.2d, v24.2d
+	WORD $0x4ef9d7d9 // fsub v25.2d, v30.2d, v25.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F23
 	FMOVQ 240(R21), F22
 	VMOV V22.B16, V21.B16
 	WORD $0x4e77cff5 // fmla v21.2d, v31.2d, v23.2d
 	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
-	WORD $0x6e75df1f // fmul v31.2d, v24.2d, v21.2d
-	WORD $0x6e76df3e // fmul v30.2d, v25.2d, v22.2d
+	WORD $0x6e75df9f // fmul v31.2d, v28.2d, v21.2d
+	WORD $0x6e76dfbe // fmul v30.2d, v29.2d, v22.2d
 	FSTPQ (F31, F30), 32(R1)
-	FLDPQ 64(R2), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F25
-	WORD $0x4ef9c7ff // fminnm v31.2d, v31.2d, v25.2d
-	WORD $0x4ef9c7de // fminnm v30.2d, v30.2d, v25.2d
-	FMOVQ 528(R21), F25
-	WORD $0x6e79dff8 // fmul v24.2d, v31.2d, v25.2d
-	WORD $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F23
-	WORD $0x4e77d716 // fadd v22.2d, v24.2d, v23.2d
-	WORD $0x4e77d737 // fadd v23.2d, v25.2d, v23.2d
-	FMOVQ 288(R21), F21
-	WORD $0x4ef5d6d4 // fsub v20.2d, v22.2d, v21.2d
-	WORD $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	VSHL $52, V22.D2, V22.D2
-	VSHL $52, V23.D2, V23.D2
-	FMOVQ 240(R21), F21
+	WORD $0x4ef7d796 // fsub v22.2d, v28.2d, v23.2d
+	WORD $0x4ef7d7b7 // fsub v23.2d, v29.2d, v23.2d
+	WORD $0x4ef6d7f6 // fsub v22.2d, v31.2d, v22.2d
+	WORD $0x4ef7d7d7 // fsub v23.2d, v30.2d, v23.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F21
 	FMOVQ 240(R21), F20
 	VMOV V20.B16, V19.B16
 	WORD $0x4e75cff3 // fmla v19.2d, v31.2d, v21.2d
 	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
-	WORD $0x6e73dedf // fmul v31.2d, v22.2d, v19.2d
-	WORD $0x6e74defe // fmul v30.2d, v23.2d, v20.2d
+	WORD $0x6e73df9f // fmul v31.2d, v28.2d, v19.2d
+	WORD $0x6e74dfbe // fmul v30.2d, v29.2d, v20.2d
 	FSTPQ (F31, F30), 64(R1)
-	FLDPQ 96(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F23
-	WORD $0x4ef7c7ff // fminnm v31.2d, v31.2d, v23.2d
-	WORD $0x4ef7c7de // fminnm v30.2d, v30.2d, v23.2d
-	FMOVQ 528(R21), F23
-	WORD $0x6e77dff6 // fmul v22.2d, v31.2d, v23.2d
-	WORD $0x6e77dfd7 // fmul v23.2d, v30.2d, v23.2d
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F21
-	WORD $0x4e75d6d4 // fadd v20.2d, v22.2d, v21.2d
-	WORD $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	FMOVQ 288(R21), F19
-	WORD $0x4ef3d692 // fsub v18.2d, v20.2d, v19.2d
-	WORD $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
-	WORD $0x4ef2d6d6 // fsub v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
-	VSHL $52, V20.D2, V20.D2
-	VSHL $52, V21.D2, V21.D2
-	FMOVQ 240(R21), F19
+	WORD $0x4ef5d794 // fsub v20.2d, v28.2d, v21.2d
+	WORD $0x4ef5d7b5 // fsub v21.2d, v29.2d, v21.2d
+	WORD $0x4ef4d7f4 // fsub v20.2d, v31.2d, v20.2d
+	WORD $0x4ef5d7d5 // fsub v21.2d, v30.2d, v21.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F19
 	FMOVQ 240(R21), F18
 	VMOV V18.B16, V17.B16
 	WORD $0x4e73cff1 // fmla v17.2d, v31.2d, v19.2d
 	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
-	WORD $0x6e71de9f // fmul v31.2d, v20.2d, v17.2d
-	WORD $0x6e72debe // fmul v30.2d, v21.2d, v18.2d
+	WORD $0x6e71df9f // fmul v31.2d, v28.2d, v17.2d
+	WORD $0x6e72dfbe // fmul v30.2d, v29.2d, v18.2d
 	FSTPQ (F31, F30), 96(R1)
-	FLDPQ 128(R2), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F21
-	WORD $0x4ef5c7ff // fminnm v31.2d, v31.2d, v21.2d
-	WORD $0x4ef5c7de // fminnm v30.2d, v30.2d, v21.2d
-	FMOVQ 528(R21), F21
-	WORD $0x6e75dff4 // fmul v20.2d, v31.2d, v21.2d
-	WORD $0x6e75dfd5 // fmul v21.2d, v30.2d, v21.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F19
-	WORD $0x4e73d692 // fadd v18.2d, v20.2d, v19.2d
-	WORD $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	FMOVQ 288(R21), F17
-	WORD $0x4ef1d650 // fsub v16.2d, v18.2d, v17.2d
-	WORD $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
-	WORD $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
-	VSHL $52, V18.D2, V18.D2
-	VSHL $52, V19.D2, V19.D2
-	FMOVQ 240(R21), F17
+	WORD $0x4ef3d792 // fsub v18.2d, v28.2d, v19.2d
+	WORD $0x4ef3d7b3 // fsub v19.2d, v29.2d, v19.2d
+	WORD $0x4ef2d7f2 // fsub v18.2d, v31.2d, v18.2d
+	WORD $0x4ef3d7d3 // fsub v19.2d, v30.2d, v19.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F17
 	FMOVQ 240(R21), F16
 	VMOV V16.B16, V15.B16
 	WORD $0x4e71cfef // fmla v15.2d, v31.2d, v17.2d
 	WORD $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
-	WORD $0x6e6fde5f // fmul v31.2d, v18.2d, v15.2d
-	WORD $0x6e70de7e // fmul v30.2d, v19.2d, v16.2d
+	WORD $0x6e6fdf9f // fmul v31.2d, v28.2d, v15.2d
+	WORD $0x6e70dfbe // fmul v30.2d, v29.2d, v16.2d
 	FSTPQ (F31, F30), 128(R1)
-	FLDPQ 160(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F19
-	WORD $0x4ef3c7ff // fminnm v31.2d, v31.2d, v19.2d
-	WORD $0x4ef3c7de // fminnm v30.2d, v30.2d, v19.2d
-	FMOVQ 528(R21), F19
-	WORD $0x6e73dff2 // fmul v18.2d, v31.2d, v19.2d
-	WORD $0x6e73dfd3 // fmul v19.2d, v30.2d, v19.2d
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F17
-	WORD $0x4e71d650 // fadd v16.2d, v18.2d, v17.2d
-	WORD $0x4e71d671 // fadd v17.2d, v19.2d, v17.2d
-	FMOVQ 288(R21), F15
-	WORD $0x4eefd60e // fsub v14.2d, v16.2d, v15.2d
-	WORD $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
-	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	VSHL $52, V16.D2, V16.D2
-	VSHL $52, V17.D2, V17.D2
-	FMOVQ 240(R21), F15
+	WORD $0x4ef1d790 // fsub v16.2d, v28.2d, v17.2d
+	WORD $0x4ef1d7b1 // fsub v17.2d, v29.2d, v17.2d
+	WORD $0x4ef0d7f0 // fsub v16.2d, v31.2d, v16.2d
+	WORD $0x4ef1d7d1 // fsub v17.2d, v30.2d, v17.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F15
 	FMOVQ 240(R21), F14
 	VMOV V14.B16, V13.B16
 	WORD $0x4e6fcfed // fmla v13.2d, v31.2d, v15.2d
 	WORD $0x4e6fcfce // fmla v14.2d, v30.2d, v15.2d
-	WORD $0x6e6dde1f // fmul v31.2d, v16.2d, v13.2d
-	WORD $0x6e6ede3e // fmul v30.2d, v17.2d, v14.2d
+	WORD $0x6e6ddf9f // fmul v31.2d, v28.2d, v13.2d
+	WORD $0x6e6edfbe // fmul v30.2d, v29.2d, v14.2d
 	FSTPQ (F31, F30), 160(R1)
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
 	FMOVQ 304(R21), F31
 	FMOVQ 304(R21), F30
-	FMOVQ 304(R21), F17
-	FMOVQ 304(R21), F16
+	FMOVQ 304(R21), F29
+	FMOVQ 304(R21), F28
 	FMOVQ 304(R21), F15
 	FMOVQ 304(R21), F14
 	FMOVQ 320(R21), F13
 	VMOV V13.B16, V12.B16
-	WORD $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
+	WORD $0x4e7fcf4c // fmla v12.2d, v26.2d, v31.2d
 	VMOV V13.B16, V11.B16
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	VMOV V13.B16, V31.B16
-	WORD $0x4e7ecf5f // fmla v31.2d, v26.2d, v30.2d
-	VMOV V13.B16, V10.B16
-	WORD $0x4e7ecf6a // fmla v10.2d, v27.2d, v30.2d
-	VMOV V13.B16, V30.B16
-	WORD $0x4e71cf1e // fmla v30.2d, v24.2d, v17.2d
-	VMOV V13.B16, V9.B16
-	WORD $0x4e71cf29 // fmla v9.2d, v25.2d, v17.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e70ced1 // fmla v17.2d, v22.2d, v16.2d
-	VMOV V13.B16, V8.B16
-	WORD $0x4e70cee8 // fmla v8.2d, v23.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6fce90 // fmla v16.2d, v20.2d, v15.2d
-	VMOV V13.B16, V7.B16
-	WORD $0x4e6fcea7 // fmla v7.2d, v21.2d, v15.2d
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6ece4f // fmla v15.2d, v18.2d, v14.2d
-	WORD $0x4e6ece6d // fmla v13.2d, v19.2d, v14.2d
-	FMOVQ 336(R21), F14
-	VMOV V14.B16, V6.B16
-	WORD $0x4e6ccf86 // fmla v6.2d, v28.2d, v12.2d
-	VMOV V14.B16, V12.B16
-	WORD $0x4e6bcfac // fmla v12.2d, v29.2d, v11.2d
-	VMOV V14.B16, V11.B16
-	WORD $0x4e7fcf4b // fmla v11.2d, v26.2d, v31.2d
-	VMOV V14.B16, V31.B16
-	WORD $0x4e6acf7f // fmla v31.2d, v27.2d, v10.2d
-	VMOV V14.B16, V10.B16
-	WORD $0x4e7ecf0a // fmla v10.2d, v24.2d, v30.2d
-	VMOV V14.B16, V30.B16
-	WORD $0x4e69cf3e // fmla v30.2d, v25.2d, v9.2d
-	VMOV V14.B16, V9.B16
-	WORD $0x4e71cec9 // fmla v9.2d, v22.2d, v17.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4e68cef1 // fmla v17.2d, v23.2d, v8.2d
-	VMOV V14.B16, V8.B16
-	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4e67ceb0 // fmla v16.2d, v21.2d, v7.2d
-	VMOV V14.B16, V7.B16
-	WORD $0x4e6fce47 // fmla v7.2d, v18.2d, v15.2d
-	WORD $0x4e6dce6e // fmla v14.2d, v19.2d, v13.2d
-	FMOVQ 352(R21), F15
-	VMOV V15.B16, V13.B16
-	WORD $0x4e66cf8d // fmla v13.2d, v28.2d, v6.2d
-	VMOV V15.B16, V6.B16
-	WORD $0x4e6ccfa6 // fmla v6.2d, v29.2d, v12.2d
-	VMOV V15.B16, V12.B16
-	WORD $0x4e6bcf4c // fmla v12.2d, v26.2d, v11.2d
-	VMOV V15.B16, V11.B16
 	WORD $0x4e7fcf6b // fmla v11.2d, v27.2d, v31.2d
-	VMOV V15.B16, V31.B16
-	WORD $0x4e6acf1f // fmla v31.2d, v24.2d, v10.2d
-	VMOV V15.B16, V10.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e7ecf1f // fmla v31.2d, v24.2d, v30.2d
+	VMOV V13.B16, V10.B16
 	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
-	VMOV V15.B16, V30.B16
-	WORD $0x4e69cede // fmla v30.2d, v22.2d, v9.2d
-	VMOV V15.B16, V9.B16
-	WORD $0x4e71cee9 // fmla v9.2d, v23.2d, v17.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	VMOV V15.B16, V8.B16
-	WORD $0x4e70cea8 // fmla v8.2d, v21.2d, v16.2d
-	VMOV V15.B16, V16.B16
-	WORD $0x4e67ce50 // fmla v16.2d, v18.2d, v7.2d
-	WORD $0x4e6ece6f // fmla v15.2d, v19.2d, v14.2d
-	FMOVQ 368(R21), F14
-	VMOV V14.B16, V7.B16
-	WORD $0x4e6dcf87 // fmla v7.2d, v28.2d, v13.2d
-	VMOV V14.B16, V13.B16
-	WORD $0x4e66cfad // fmla v13.2d, v29.2d, v6.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e7dcede // fmla v30.2d, v22.2d, v29.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e7dcee9 // fmla v9.2d, v23.2d, v29.2d
+	VMOV V13.B16, V29.B16
+	WORD $0x4e7cce9d // fmla v29.2d, v20.2d, v28.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e7ccea8 // fmla v8.2d, v21.2d, v28.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e6fce5c // fmla v28.2d, v18.2d, v15.2d
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	FMOVQ 336(R21), F14
 	VMOV V14.B16, V6.B16
 	WORD $0x4e6ccf46 // fmla v6.2d, v26.2d, v12.2d
 	VMOV V14.B16, V12.B16
@@ -7659,41 +8092,41 @@ l8:
 	VMOV V14.B16, V30.B16
 	WORD $0x4e69cefe // fmla v30.2d, v23.2d, v9.2d
 	VMOV V14.B16, V9.B16
-	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4e68ceb1 // fmla v17.2d, v21.2d, v8.2d
+	WORD $0x4e7dce89 // fmla v9.2d, v20.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68cebd // fmla v29.2d, v21.2d, v8.2d
 	VMOV V14.B16, V8.B16
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6fce6e // fmla v14.2d, v19.2d, v15.2d
-	FMOVQ 384(R21), F16
-	VMOV V16.B16, V15.B16
-	WORD $0x4e67cf8f // fmla v15.2d, v28.2d, v7.2d
-	VMOV V16.B16, V7.B16
-	WORD $0x4e6dcfa7 // fmla v7.2d, v29.2d, v13.2d
-	VMOV V16.B16, V13.B16
+	WORD $0x4e7cce48 // fmla v8.2d, v18.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e67ce7c // fmla v28.2d, v19.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	WORD $0x4e6dce2e // fmla v14.2d, v17.2d, v13.2d
+	FMOVQ 352(R21), F15
+	VMOV V15.B16, V13.B16
 	WORD $0x4e66cf4d // fmla v13.2d, v26.2d, v6.2d
-	VMOV V16.B16, V6.B16
+	VMOV V15.B16, V6.B16
 	WORD $0x4e6ccf66 // fmla v6.2d, v27.2d, v12.2d
-	VMOV V16.B16, V12.B16
+	VMOV V15.B16, V12.B16
 	WORD $0x4e6bcf0c // fmla v12.2d, v24.2d, v11.2d
-	VMOV V16.B16, V11.B16
+	VMOV V15.B16, V11.B16
 	WORD $0x4e7fcf2b // fmla v11.2d, v25.2d, v31.2d
-	VMOV V16.B16, V31.B16
+	VMOV V15.B16, V31.B16
 	WORD $0x4e6acedf // fmla v31.2d, v22.2d, v10.2d
-	VMOV V16.B16, V10.B16
+	VMOV V15.B16, V10.B16
 	WORD $0x4e7eceea // fmla v10.2d, v23.2d, v30.2d
-	VMOV V16.B16, V30.B16
+	VMOV V15.B16, V30.B16
 	WORD $0x4e69ce9e // fmla v30.2d, v20.2d, v9.2d
-	VMOV V16.B16, V9.B16
-	WORD $0x4e71cea9 // fmla v9.2d, v21.2d, v17.2d
-	VMOV V16.B16, V17.B16
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	WORD $0x4e6ece70 // fmla v16.2d, v19.2d, v14.2d
-	FMOVQ 400(R21), F14
-	VMOV V14.B16, V8.B16
-	WORD $0x4e6fcf88 // fmla v8.2d, v28.2d, v15.2d
-	VMOV V14.B16, V15.B16
-	WORD $0x4e67cfaf // fmla v15.2d, v29.2d, v7.2d
+	VMOV V15.B16, V9.B16
+	WORD $0x4e7dcea9 // fmla v9.2d, v21.2d, v29.2d
+	VMOV V15.B16, V29.B16
+	WORD $0x4e68ce5d // fmla v29.2d, v18.2d, v8.2d
+	VMOV V15.B16, V8.B16
+	WORD $0x4e7cce68 // fmla v8.2d, v19.2d, v28.2d
+	VMOV V15.B16, V28.B16
+	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
+	WORD $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ 368(R21), F14
 	VMOV V14.B16, V7.B16
 	WORD $0x4e6dcf47 // fmla v7.2d, v26.2d, v13.2d
 	VMOV V14.B16, V13.B16
@@ -7711,37 +8144,37 @@ l8:
 	VMOV V14.B16, V30.B16
 	WORD $0x4e69cebe // fmla v30.2d, v21.2d, v9.2d
 	VMOV V14.B16, V9.B16
-	WORD $0x4e71ce49 // fmla v9.2d, v18.2d, v17.2d
-	WORD $0x4e70ce6e // fmla v14.2d, v19.2d, v16.2d
-	FMOVQ 416(R21), F17
-	VMOV V17.B16, V16.B16
-	WORD $0x4e68cf90 // fmla v16.2d, v28.2d, v8.2d
-	VMOV V17.B16, V8.B16
-	WORD $0x4e6fcfa8 // fmla v8.2d, v29.2d, v15.2d
-	VMOV V17.B16, V15.B16
+	WORD $0x4e7dce49 // fmla v9.2d, v18.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68ce7d // fmla v29.2d, v19.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce08 // fmla v8.2d, v16.2d, v28.2d
+	WORD $0x4e6fce2e // fmla v14.2d, v17.2d, v15.2d
+	FMOVQ 384(R21), F28
+	VMOV V28.B16, V15.B16
 	WORD $0x4e67cf4f // fmla v15.2d, v26.2d, v7.2d
-	VMOV V17.B16, V7.B16
+	VMOV V28.B16, V7.B16
 	WORD $0x4e6dcf67 // fmla v7.2d, v27.2d, v13.2d
-	VMOV V17.B16, V13.B16
+	VMOV V28.B16, V13.B16
 	WORD $0x4e66cf0d // fmla v13.2d, v24.2d, v6.2d
-	VMOV V17.B16, V6.B16
+	VMOV V28.B16, V6.B16
 	WORD $0x4e6ccf26 // fmla v6.2d, v25.2d, v12.2d
-	VMOV V17.B16, V12.B16
+	VMOV V28.B16, V12.B16
 	WORD $0x4e6bcecc // fmla v12.2d, v22.2d, v11.2d
-	VMOV V17.B16, V11.B16
+	VMOV V28.B16, V11.B16
 	WORD $0x4e7fceeb // fmla v11.2d, v23.2d, v31.2d
-	VMOV V17.B16, V31.B16
+	VMOV V28.B16, V31.B16
 	WORD $0x4e6ace9f // fmla v31.2d, v20.2d, v10.2d
-	VMOV V17.B16, V10.B16
+	VMOV V28.B16, V10.B16
 	WORD $0x4e7eceaa // fmla v10.2d, v21.2d, v30.2d
-	VMOV V17.B16, V30.B16
+	VMOV V28.B16, V30.B16
 	WORD $0x4e69ce5e // fmla v30.2d, v18.2d, v9.2d
-	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
-	FMOVQ 432(R21), F14
-	VMOV V14.B16, V9.B16
-	WORD $0x4e70cf89 // fmla v9.2d, v28.2d, v16.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4e68cfb0 // fmla v16.2d, v29.2d, v8.2d
+	VMOV V28.B16, V9.B16
+	WORD $0x4e7dce69 // fmla v9.2d, v19.2d, v29.2d
+	VMOV V28.B16, V29.B16
+	WORD $0x4e68ce1d // fmla v29.2d, v16.2d, v8.2d
+	WORD $0x4e6ece3c // fmla v28.2d, v17.2d, v14.2d
+	FMOVQ 400(R21), F14
 	VMOV V14.B16, V8.B16
 	WORD $0x4e6fcf48 // fmla v8.2d, v26.2d, v15.2d
 	VMOV V14.B16, V15.B16
@@ -7760,196 +8193,748 @@ l8:
 	WORD $0x4e6acebf // fmla v31.2d, v21.2d, v10.2d
 	VMOV V14.B16, V10.B16
 	WORD $0x4e7ece4a // fmla v10.2d, v18.2d, v30.2d
-	WORD $0x4e71ce6e // fmla v14.2d, v19.2d, v17.2d
-	FMOVQ 448(R21), F30
-	VMOV V30.B16, V17.B16
-	WORD $0x4e69cf91 // fmla v17.2d, v28.2d, v9.2d
-	VMOV V30.B16, V9.B16
-	WORD $0x4e70cfa9 // fmla v9.2d, v29.2d, v16.2d
-	VMOV V30.B16, V16.B16
-	WORD $0x4e68cf50 // fmla v16.2d, v26.2d, v8.2d
-	VMOV V30.B16, V8.B16
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69ce7e // fmla v30.2d, v19.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce09 // fmla v9.2d, v16.2d, v29.2d
+	WORD $0x4e7cce2e // fmla v14.2d, v17.2d, v28.2d
+	FMOVQ 416(R21), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e68cf5c // fmla v28.2d, v26.2d, v8.2d
+	VMOV V29.B16, V8.B16
 	WORD $0x4e6fcf68 // fmla v8.2d, v27.2d, v15.2d
-	VMOV V30.B16, V15.B16
+	VMOV V29.B16, V15.B16
 	WORD $0x4e67cf0f // fmla v15.2d, v24.2d, v7.2d
-	VMOV V30.B16, V7.B16
+	VMOV V29.B16, V7.B16
 	WORD $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
-	VMOV V30.B16, V13.B16
+	VMOV V29.B16, V13.B16
 	WORD $0x4e66cecd // fmla v13.2d, v22.2d, v6.2d
-	VMOV V30.B16, V6.B16
+	VMOV V29.B16, V6.B16
 	WORD $0x4e6ccee6 // fmla v6.2d, v23.2d, v12.2d
-	VMOV V30.B16, V12.B16
+	VMOV V29.B16, V12.B16
 	WORD $0x4e6bce8c // fmla v12.2d, v20.2d, v11.2d
-	VMOV V30.B16, V11.B16
+	VMOV V29.B16, V11.B16
 	WORD $0x4e7fceab // fmla v11.2d, v21.2d, v31.2d
-	VMOV V30.B16, V31.B16
+	VMOV V29.B16, V31.B16
 	WORD $0x4e6ace5f // fmla v31.2d, v18.2d, v10.2d
-	WORD $0x4e6ece7e // fmla v30.2d, v19.2d, v14.2d
+	VMOV V29.B16, V10.B16
+	WORD $0x4e7ece6a // fmla v10.2d, v19.2d, v30.2d
+	VMOV V29.B16, V30.B16
+	WORD $0x4e69ce1e // fmla v30.2d, v16.2d, v9.2d
+	WORD $0x4e6ece3d // fmla v29.2d, v17.2d, v14.2d
+	FMOVQ 432(R21), F14
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7ccf49 // fmla v9.2d, v26.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf7c // fmla v28.2d, v27.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf08 // fmla v8.2d, v24.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf2f // fmla v15.2d, v25.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcec7 // fmla v7.2d, v22.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66ceed // fmla v13.2d, v23.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceac // fmla v12.2d, v21.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce4b // fmla v11.2d, v18.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6ace7f // fmla v31.2d, v19.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece0a // fmla v10.2d, v16.2d, v30.2d
+	WORD $0x4e7dce2e // fmla v14.2d, v17.2d, v29.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e69cf5d // fmla v29.2d, v26.2d, v9.2d
+	VMOV V30.B16, V9.B16
+	WORD $0x4e7ccf69 // fmla v9.2d, v27.2d, v28.2d
+	VMOV V30.B16, V28.B16
+	WORD $0x4e68cf1c // fmla v28.2d, v24.2d, v8.2d
+	VMOV V30.B16, V8.B16
+	WORD $0x4e6fcf28 // fmla v8.2d, v25.2d, v15.2d
+	VMOV V30.B16, V15.B16
+	WORD $0x4e67cecf // fmla v15.2d, v22.2d, v7.2d
+	VMOV V30.B16, V7.B16
+	WORD $0x4e6dcee7 // fmla v7.2d, v23.2d, v13.2d
+	VMOV V30.B16, V13.B16
+	WORD $0x4e66ce8d // fmla v13.2d, v20.2d, v6.2d
+	VMOV V30.B16, V6.B16
+	WORD $0x4e6ccea6 // fmla v6.2d, v21.2d, v12.2d
+	VMOV V30.B16, V12.B16
+	WORD $0x4e6bce4c // fmla v12.2d, v18.2d, v11.2d
+	VMOV V30.B16, V11.B16
+	WORD $0x4e7fce6b // fmla v11.2d, v19.2d, v31.2d
+	VMOV V30.B16, V31.B16
+	WORD $0x4e6ace1f // fmla v31.2d, v16.2d, v10.2d
+	WORD $0x4e6ece3e // fmla v30.2d, v17.2d, v14.2d
 	FMOVQ 240(R21), F14
 	VMOV V14.B16, V10.B16
-	WORD $0x4e71cf8a // fmla v10.2d, v28.2d, v17.2d
-	VMOV V14.B16, V28.B16
-	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	WORD $0x4e7dcf4a // fmla v10.2d, v26.2d, v29.2d
 	VMOV V14.B16, V29.B16
-	WORD $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	VMOV V14.B16, V26.B16
-	WORD $0x4e68cf7a // fmla v26.2d, v27.2d, v8.2d
+	WORD $0x4e69cf7d // fmla v29.2d, v27.2d, v9.2d
 	VMOV V14.B16, V27.B16
-	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	VMOV V14.B16, V24.B16
-	WORD $0x4e67cf38 // fmla v24.2d, v25.2d, v7.2d
+	WORD $0x4e7ccf1b // fmla v27.2d, v24.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf3c // fmla v28.2d, v25.2d, v8.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e6fceda // fmla v26.2d, v22.2d, v15.2d
 	VMOV V14.B16, V25.B16
-	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
-	VMOV V14.B16, V22.B16
-	WORD $0x4e66cef6 // fmla v22.2d, v23.2d, v6.2d
+	WORD $0x4e67cef9 // fmla v25.2d, v23.2d, v7.2d
+	VMOV V14.B16, V24.B16
+	WORD $0x4e6dce98 // fmla v24.2d, v20.2d, v13.2d
 	VMOV V14.B16, V23.B16
-	WORD $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
-	VMOV V14.B16, V20.B16
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	WORD $0x4e66ceb7 // fmla v23.2d, v21.2d, v6.2d
+	VMOV V14.B16, V22.B16
+	WORD $0x4e6cce56 // fmla v22.2d, v18.2d, v12.2d
 	VMOV V14.B16, V21.B16
-	WORD $0x4e7fce55 // fmla v21.2d, v18.2d, v31.2d
-	WORD $0x4e7ece6e // fmla v14.2d, v19.2d, v30.2d
+	WORD $0x4e6bce75 // fmla v21.2d, v19.2d, v11.2d
+	VMOV V14.B16, V20.B16
+	WORD $0x4e7fce14 // fmla v20.2d, v16.2d, v31.2d
+	WORD $0x4e7ece2e // fmla v14.2d, v17.2d, v30.2d
 	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
-	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
 	FSTPQ (F31, F30), (R1)
 	FLDPQ 32(R1), (F31, F30)
-	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
-	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
+	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
 	FSTPQ (F31, F30), 32(R1)
 	FLDPQ 64(R1), (F31, F30)
-	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
-	WORD $0x6e7edf1e // fmul v30.2d, v24.2d, v30.2d
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
 	FSTPQ (F31, F30), 64(R1)
 	FLDPQ 96(R1), (F31, F30)
-	WORD $0x6e7fdf3f // fmul v31.2d, v25.2d, v31.2d
-	WORD $0x6e7edede // fmul v30.2d, v22.2d, v30.2d
+	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
+	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
 	FSTPQ (F31, F30), 96(R1)
 	FLDPQ 128(R1), (F31, F30)
-	WORD $0x6e7fdeff // fmul v31.2d, v23.2d, v31.2d
-	WORD $0x6e7ede9e // fmul v30.2d, v20.2d, v30.2d
+	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
+	WORD $0x6e7edebe // fmul v30.2d, v21.2d, v30.2d
 	FSTPQ (F31, F30), 128(R1)
 	FLDPQ 160(R1), (F31, F30)
-	WORD $0x6e7fdebf // fmul v31.2d, v21.2d, v31.2d
+	WORD $0x6e7fde9f // fmul v31.2d, v20.2d, v31.2d
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
 	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	ADD $192, R2
 	SUB $6, R0
 	CMP $6, R0
-	BGE l8
-l9:
+	BGE l15
+l16:
 	CMP $1, R0
-	BLT l11
-l10:
+	BLT l18
+l17:
 	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddffc // fmul v28.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfdd // fmul v29.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F27
-	WORD $0x4e7bd79a // fadd v26.2d, v28.2d, v27.2d
-	WORD $0x4e7bd7bb // fadd v27.2d, v29.2d, v27.2d
-	FMOVQ 288(R21), F25
-	WORD $0x4ef9d758 // fsub v24.2d, v26.2d, v25.2d
-	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	WORD $0x4ef8d79c // fsub v28.2d, v28.2d, v24.2d
-	WORD $0x4ef9d7bd // fsub v29.2d, v29.2d, v25.2d
-	VSHL $52, V26.D2, V26.D2
-	VSHL $52, V27.D2, V27.D2
-	FMOVQ 240(R21), F25
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F25
 	FMOVQ 240(R21), F24
 	VMOV V24.B16, V23.B16
 	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
-	WORD $0x6e77df5f // fmul v31.2d, v26.2d, v23.2d
-	WORD $0x6e78df7e // fmul v30.2d, v27.2d, v24.2d
+	WORD $0x6e77df9f // fmul v31.2d, v28.2d, v23.2d
+	WORD $0x6e78dfbe // fmul v30.2d, v29.2d, v24.2d
 	FSTPQ (F31, F30), (R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 320(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7fcf5d // fmla v29.2d, v26.2d, v31.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 336(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 352(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 368(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 384(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 400(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 416(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 432(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 448(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 240(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FLDPQ (R1), (F30, F29)
-	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
 	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
 	FSTPQ (F30, F31), (R1)
 	ADD $32, R1
-	ADD $32, R2
 	SUB $1, R0
 	CMP $1, R0
-	BGE l10
-l11:
-	B l1
-l7:
+	BGE l17
+l18:
+	MOVD R5, R0
 	CMP $6, R0
-	BLT l14
-l13:
+	BLT l20
+l19:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F25
+	FMOVQ 240(R21), F24
+	VMOV V24.B16, V23.B16
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
+	WORD $0x6e77df9f // fmul v31.2d, v28.2d, v23.2d
+	WORD $0x6e78dfbe // fmul v30.2d, v29.2d, v24.2d
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F25
+	WORD $0x4ef9d798 // fsub v24.2d, v28.2d, v25.2d
+	WORD $0x4ef9d7b9 // fsub v25.2d, v29.2d, v25.2d
+	WORD $0x4ef8d7f8 // fsub v24.2d, v31.2d, v24.2d
+	WORD $0x4ef9d7d9 // fsub v25.2d, v30.2d, v25.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F23
+	FMOVQ 240(R21), F22
+	VMOV V22.B16, V21.B16
+	WORD $0x4e77cff5 // fmla v21.2d, v31.2d, v23.2d
+	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
+	WORD $0x6e75df9f // fmul v31.2d, v28.2d, v21.2d
+	WORD $0x6e76dfbe // fmul v30.2d, v29.2d, v22.2d
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F23
+	WORD $0x4ef7d796 // fsub v22.2d, v28.2d, v23.2d
+	WORD $0x4ef7d7b7 // fsub v23.2d, v29.2d, v23.2d
+	WORD $0x4ef6d7f6 // fsub v22.2d, v31.2d, v22.2d
+	WORD $0x4ef7d7d7 // fsub v23.2d, v30.2d, v23.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F21
+	FMOVQ 240(R21), F20
+	VMOV V20.B16, V19.B16
+	WORD $0x4e75cff3 // fmla v19.2d, v31.2d, v21.2d
+	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD $0x6e73df9f // fmul v31.2d, v28.2d, v19.2d
+	WORD $0x6e74dfbe // fmul v30.2d, v29.2d, v20.2d
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F21
+	WORD $0x4ef5d794 // fsub v20.2d, v28.2d, v21.2d
+	WORD $0x4ef5d7b5 // fsub v21.2d, v29.2d, v21.2d
+	WORD $0x4ef4d7f4 // fsub v20.2d, v31.2d, v20.2d
+	WORD $0x4ef5d7d5 // fsub v21.2d, v30.2d, v21.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F19
+	FMOVQ 240(R21), F18
+	VMOV V18.B16, V17.B16
+	WORD $0x4e73cff1 // fmla v17.2d, v31.2d, v19.2d
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	WORD $0x6e71df9f // fmul v31.2d, v28.2d, v17.2d
+	WORD $0x6e72dfbe // fmul v30.2d, v29.2d, v18.2d
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F19
+	WORD $0x4ef3d792 // fsub v18.2d, v28.2d, v19.2d
+	WORD $0x4ef3d7b3 // fsub v19.2d, v29.2d, v19.2d
+	WORD $0x4ef2d7f2 // fsub v18.2d, v31.2d, v18.2d
+	WORD $0x4ef3d7d3 // fsub v19.2d, v30.2d, v19.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F17
+	FMOVQ 240(R21), F16
+	VMOV V16.B16, V15.B16
+	WORD $0x4e71cfef // fmla v15.2d, v31.2d, v17.2d
+	WORD $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
+	WORD $0x6e6fdf9f // fmul v31.2d, v28.2d, v15.2d
+	WORD $0x6e70dfbe // fmul v30.2d, v29.2d, v16.2d
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F17
+	WORD $0x4ef1d790 // fsub v16.2d, v28.2d, v17.2d
+	WORD $0x4ef1d7b1 // fsub v17.2d, v29.2d, v17.2d
+	WORD $0x4ef0d7f0 // fsub v16.2d, v31.2d, v16.2d
+	WORD $0x4ef1d7d1 // fsub v17.2d, v30.2d, v17.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F15
+	FMOVQ 240(R21), F14
+	VMOV V14.B16, V13.B16
+	WORD $0x4e6fcfed // fmla v13.2d, v31.2d, v15.2d
+	WORD $0x4e6fcfce // fmla v14.2d, v30.2d, v15.2d
+	WORD $0x6e6ddf9f // fmul v31.2d, v28.2d, v13.2d
+	WORD $0x6e6edfbe // fmul v30.2d, v29.2d, v14.2d
+	FSTPQ (F31, F30), 160(R1)
+	FMOVQ 304(R21), F31
+	FMOVQ 304(R21), F30
+	FMOVQ 304(R21), F29
+	FMOVQ 304(R21), F28
+	FMOVQ 304(R21), F15
+	FMOVQ 304(R21), F14
+	FMOVQ 320(R21), F13
+	VMOV V13.B16, V12.B16
+	WORD $0x4e7fcf4c // fmla v12.2d, v26.2d, v31.2d
+	VMOV V13.B16, V11.B16
+	WORD $0x4e7fcf6b // fmla v11.2d, v27.2d, v31.2d
+	VMOV V13.B16, V31.B16
+	WORD $0x4e7ecf1f // fmla v31.2d, v24.2d, v30.2d
+	VMOV V13.B16, V10.B16
+	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e7dcede // fmla v30.2d, v22.2d, v29.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e7dcee9 // fmla v9.2d, v23.2d, v29.2d
+	VMOV V13.B16, V29.B16
+	WORD $0x4e7cce9d // fmla v29.2d, v20.2d, v28.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e7ccea8 // fmla v8.2d, v21.2d, v28.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e6fce5c // fmla v28.2d, v18.2d, v15.2d
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	FMOVQ 336(R21), F14
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf46 // fmla v6.2d, v26.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf6c // fmla v12.2d, v27.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fcf0b // fmla v11.2d, v24.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6acf3f // fmla v31.2d, v25.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ececa // fmla v10.2d, v22.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69cefe // fmla v30.2d, v23.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce89 // fmla v9.2d, v20.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68cebd // fmla v29.2d, v21.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce48 // fmla v8.2d, v18.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e67ce7c // fmla v28.2d, v19.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	WORD $0x4e6dce2e // fmla v14.2d, v17.2d, v13.2d
+	FMOVQ 352(R21), F15
+	VMOV V15.B16, V13.B16
+	WORD $0x4e66cf4d // fmla v13.2d, v26.2d, v6.2d
+	VMOV V15.B16, V6.B16
+	WORD $0x4e6ccf66 // fmla v6.2d, v27.2d, v12.2d
+	VMOV V15.B16, V12.B16
+	WORD $0x4e6bcf0c // fmla v12.2d, v24.2d, v11.2d
+	VMOV V15.B16, V11.B16
+	WORD $0x4e7fcf2b // fmla v11.2d, v25.2d, v31.2d
+	VMOV V15.B16, V31.B16
+	WORD $0x4e6acedf // fmla v31.2d, v22.2d, v10.2d
+	VMOV V15.B16, V10.B16
+	WORD $0x4e7eceea // fmla v10.2d, v23.2d, v30.2d
+	VMOV V15.B16, V30.B16
+	WORD $0x4e69ce9e // fmla v30.2d, v20.2d, v9.2d
+	VMOV V15.B16, V9.B16
+	WORD $0x4e7dcea9 // fmla v9.2d, v21.2d, v29.2d
+	VMOV V15.B16, V29.B16
+	WORD $0x4e68ce5d // fmla v29.2d, v18.2d, v8.2d
+	VMOV V15.B16, V8.B16
+	WORD $0x4e7cce68 // fmla v8.2d, v19.2d, v28.2d
+	VMOV V15.B16, V28.B16
+	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
+	WORD $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ 368(R21), F14
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcf47 // fmla v7.2d, v26.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf6d // fmla v13.2d, v27.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf06 // fmla v6.2d, v24.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf2c // fmla v12.2d, v25.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fcecb // fmla v11.2d, v22.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6aceff // fmla v31.2d, v23.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece8a // fmla v10.2d, v20.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69cebe // fmla v30.2d, v21.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce49 // fmla v9.2d, v18.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68ce7d // fmla v29.2d, v19.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce08 // fmla v8.2d, v16.2d, v28.2d
+	WORD $0x4e6fce2e // fmla v14.2d, v17.2d, v15.2d
+	FMOVQ 384(R21), F28
+	VMOV V28.B16, V15.B16
+	WORD $0x4e67cf4f // fmla v15.2d, v26.2d, v7.2d
+	VMOV V28.B16, V7.B16
+	WORD $0x4e6dcf67 // fmla v7.2d, v27.2d, v13.2d
+	VMOV V28.B16, V13.B16
+	WORD $0x4e66cf0d // fmla v13.2d, v24.2d, v6.2d
+	VMOV V28.B16, V6.B16
+	WORD $0x4e6ccf26 // fmla v6.2d, v25.2d, v12.2d
+	VMOV V28.B16, V12.B16
+	WORD $0x4e6bcecc // fmla v12.2d, v22.2d, v11.2d
+	VMOV V28.B16, V11.B16
+	WORD $0x4e7fceeb // fmla v11.2d, v23.2d, v31.2d
+	VMOV V28.B16, V31.B16
+	WORD $0x4e6ace9f // fmla v31.2d, v20.2d, v10.2d
+	VMOV V28.B16, V10.B16
+	WORD $0x4e7eceaa // fmla v10.2d, v21.2d, v30.2d
+	VMOV V28.B16, V30.B16
+	WORD $0x4e69ce5e // fmla v30.2d, v18.2d, v9.2d
+	VMOV V28.B16, V9.B16
+	WORD $0x4e7dce69 // fmla v9.2d, v19.2d, v29.2d
+	VMOV V28.B16, V29.B16
+	WORD $0x4e68ce1d // fmla v29.2d, v16.2d, v8.2d
+	WORD $0x4e6ece3c // fmla v28.2d, v17.2d, v14.2d
+	FMOVQ 400(R21), F14
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf48 // fmla v8.2d, v26.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf6f // fmla v15.2d, v27.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcf07 // fmla v7.2d, v24.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf2d // fmla v13.2d, v25.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccec6 // fmla v6.2d, v22.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceec // fmla v12.2d, v23.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce8b // fmla v11.2d, v20.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6acebf // fmla v31.2d, v21.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece4a // fmla v10.2d, v18.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69ce7e // fmla v30.2d, v19.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce09 // fmla v9.2d, v16.2d, v29.2d
+	WORD $0x4e7cce2e // fmla v14.2d, v17.2d, v28.2d
+	FMOVQ 416(R21), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e68cf5c // fmla v28.2d, v26.2d, v8.2d
+	VMOV V29.B16, V8.B16
+	WORD $0x4e6fcf68 // fmla v8.2d, v27.2d, v15.2d
+	VMOV V29.B16, V15.B16
+	WORD $0x4e67cf0f // fmla v15.2d, v24.2d, v7.2d
+	VMOV V29.B16, V7.B16
+	WORD $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
+	VMOV V29.B16, V13.B16
+	WORD $0x4e66cecd // fmla v13.2d, v22.2d, v6.2d
+	VMOV V29.B16, V6.B16
+	WORD $0x4e6ccee6 // fmla v6.2d, v23.2d, v12.2d
+	VMOV V29.B16, V12.B16
+	WORD $0x4e6bce8c // fmla v12.2d, v20.2d, v11.2d
+	VMOV V29.B16, V11.B16
+	WORD $0x4e7fceab // fmla v11.2d, v21.2d, v31.2d
+	VMOV V29.B16, V31.B16
+	WORD $0x4e6ace5f // fmla v31.2d, v18.2d, v10.2d
+	VMOV V29.B16, V10.B16
+	WORD $0x4e7ece6a // fmla v10.2d, v19.2d, v30.2d
+	VMOV V29.B16, V30.B16
+	WORD $0x4e69ce1e // fmla v30.2d, v16.2d, v9.2d
+	WORD $0x4e6ece3d // fmla v29.2d, v17.2d, v14.2d
+	FMOVQ 432(R21), F14
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7ccf49 // fmla v9.2d, v26.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf7c // fmla v28.2d, v27.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf08 // fmla v8.2d, v24.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf2f // fmla v15.2d, v25.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcec7 // fmla v7.2d, v22.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66ceed // fmla v13.2d, v23.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceac // fmla v12.2d, v21.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce4b // fmla v11.2d, v18.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6ace7f // fmla v31.2d, v19.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece0a // fmla v10.2d, v16.2d, v30.2d
+	WORD $0x4e7dce2e // fmla v14.2d, v17.2d, v29.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e69cf5d // fmla v29.2d, v26.2d, v9.2d
+	VMOV V30.B16, V9.B16
+	WORD $0x4e7ccf69 // fmla v9.2d, v27.2d, v28.2d
+	VMOV V30.B16, V28.B16
+	WORD $0x4e68cf1c // fmla v28.2d, v24.2d, v8.2d
+	VMOV V30.B16, V8.B16
+	WORD $0x4e6fcf28 // fmla v8.2d, v25.2d, v15.2d
+	VMOV V30.B16, V15.B16
+	WORD $0x4e67cecf // fmla v15.2d, v22.2d, v7.2d
+	VMOV V30.B16, V7.B16
+	WORD $0x4e6dcee7 // fmla v7.2d, v23.2d, v13.2d
+	VMOV V30.B16, V13.B16
+	WORD $0x4e66ce8d // fmla v13.2d, v20.2d, v6.2d
+	VMOV V30.B16, V6.B16
+	WORD $0x4e6ccea6 // fmla v6.2d, v21.2d, v12.2d
+	VMOV V30.B16, V12.B16
+	WORD $0x4e6bce4c // fmla v12.2d, v18.2d, v11.2d
+	VMOV V30.B16, V11.B16
+	WORD $0x4e7fce6b // fmla v11.2d, v19.2d, v31.2d
+	VMOV V30.B16, V31.B16
+	WORD $0x4e6ace1f // fmla v31.2d, v16.2d, v10.2d
+	WORD $0x4e6ece3e // fmla v30.2d, v17.2d, v14.2d
+	FMOVQ 240(R21), F14
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7dcf4a // fmla v10.2d, v26.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e69cf7d // fmla v29.2d, v27.2d, v9.2d
+	VMOV V14.B16, V27.B16
+	WORD $0x4e7ccf1b // fmla v27.2d, v24.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf3c // fmla v28.2d, v25.2d, v8.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e6fceda // fmla v26.2d, v22.2d, v15.2d
+	VMOV V14.B16, V25.B16
+	WORD $0x4e67cef9 // fmla v25.2d, v23.2d, v7.2d
+	VMOV V14.B16, V24.B16
+	WORD $0x4e6dce98 // fmla v24.2d, v20.2d, v13.2d
+	VMOV V14.B16, V23.B16
+	WORD $0x4e66ceb7 // fmla v23.2d, v21.2d, v6.2d
+	VMOV V14.B16, V22.B16
+	WORD $0x4e6cce56 // fmla v22.2d, v18.2d, v12.2d
+	VMOV V14.B16, V21.B16
+	WORD $0x4e6bce75 // fmla v21.2d, v19.2d, v11.2d
+	VMOV V14.B16, V20.B16
+	WORD $0x4e7fce14 // fmla v20.2d, v16.2d, v31.2d
+	WORD $0x4e7ece2e // fmla v14.2d, v17.2d, v30.2d
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
+	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
+	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
+	WORD $0x6e7edebe // fmul v30.2d, v21.2d, v30.2d
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fde9f // fmul v31.2d, v20.2d, v31.2d
+	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
+	FSTPQ (F31, F30), 160(R1)
+	ADD $192, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE l19
+l20:
+	CMP $1, R0
+	BLT l22
+l21:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 544(R21), F25
+	FMOVQ 240(R21), F24
+	VMOV V24.B16, V23.B16
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
+	WORD $0x6e77df9f // fmul v31.2d, v28.2d, v23.2d
+	WORD $0x6e78dfbe // fmul v30.2d, v29.2d, v24.2d
+	FSTPQ (F31, F30), (R1)
+	FMOVQ 304(R21), F31
+	FMOVQ 320(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7fcf5d // fmla v29.2d, v26.2d, v31.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 336(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 352(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 368(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 384(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 400(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 416(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 432(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 240(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FLDPQ (R1), (F30, F29)
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
+	FSTPQ (F30, F31), (R1)
+	ADD $32, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE l21
+l22:
+	B l4
+l14:
+	CMP $6, R0
+	BLT l25
+l24:
 	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddffc // fmul v28.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfdd // fmul v29.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F27
-	WORD $0x4e7bd79a // fadd v26.2d, v28.2d, v27.2d
-	WORD $0x4e7bd7bb // fadd v27.2d, v29.2d, v27.2d
-	FMOVQ 288(R21), F25
-	WORD $0x4ef9d758 // fsub v24.2d, v26.2d, v25.2d
-	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	WORD $0x4ef8d79c // fsub v28.2d, v28.2d, v24.2d
-	WORD $0x4ef9d7bd // fsub v29.2d, v29.2d, v25.2d
-	VSHL $52, V26.D2, V26.D2
-	VSHL $52, V27.D2, V27.D2
-	FMOVQ 544(R21), F25
-	FMOVQ 240(R21), F24
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F25
+	FMOVQ 544(R21), F24
 	VMOV V24.B16, V23.B16
 	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
@@ -7957,32 +8942,27 @@ l13:
 	VMOV V25.B16, V22.B16
 	WORD $0x4e77cff6 // fmla v22.2d, v31.2d, v23.2d
 	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
-	WORD $0x6e76df5f // fmul v31.2d, v26.2d, v22.2d
-	WORD $0x6e79df7e // fmul v30.2d, v27.2d, v25.2d
+	WORD $0x6e76df9f // fmul v31.2d, v28.2d, v22.2d
+	WORD $0x6e79dfbe // fmul v30.2d, v29.2d, v25.2d
 	FSTPQ (F31, F30), (R1)
-	FLDPQ 32(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F27
-	WORD $0x4efbc7ff // fminnm v31.2d, v31.2d, v27.2d
-	WORD $0x4efbc7de // fminnm v30.2d, v30.2d, v27.2d
-	FMOVQ 528(R21), F27
-	WORD $0x6e7bdffa // fmul v26.2d, v31.2d, v27.2d
-	WORD $0x6e7bdfdb // fmul v27.2d, v30.2d, v27.2d
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F25
-	WORD $0x4e79d758 // fadd v24.2d, v26.2d, v25.2d
-	WORD $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	FMOVQ 288(R21), F23
-	WORD $0x4ef7d716 // fsub v22.2d, v24.2d, v23.2d
-	WORD $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
-	WORD $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
-	VSHL $52, V24.D2, V24.D2
-	VSHL $52, V25.D2, V25.D2
-	FMOVQ 544(R21), F23
-	FMOVQ 240(R21), F22
+	WORD $0x4ef9d798 // fsub v24.2d, v28.2d, v25.2d
+	WORD $0x4ef9d7b9 // fsub v25.2d, v29.2d, v25.2d
+	WORD $0x4ef8d7f8 // fsub v24.2d, v31.2d, v24.2d
+	WORD $0x4ef9d7d9 // fsub v25.2d, v30.2d, v25.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F23
+	FMOVQ 544(R21), F22
 	VMOV V22.B16, V21.B16
 	WORD $0x4e77cff5 // fmla v21.2d, v31.2d, v23.2d
 	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
@@ -7990,32 +8970,33 @@ l13:
 	VMOV V23.B16, V20.B16
 	WORD $0x4e75cff4 // fmla v20.2d, v31.2d, v21.2d
 	WORD $0x4e76cfd7 // fmla v23.2d, v30.2d, v22.2d
-	WORD $0x6e74df1f // fmul v31.2d, v24.2d, v20.2d
-	WORD $0x6e77df3e // fmul v30.2d, v25.2d, v23.2d
+	WORD $0x6e74df9f // fmul v31.2d, v28.2d, v20.2d
+	WORD $0x6e77dfbe // fmul v30.2d, v29.2d, v23.2d
 	FSTPQ (F31, F30), 32(R1)
-	FLDPQ 64(R2), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F25
-	WORD $0x4ef9c7ff // fminnm v31.2d, v31.2d, v25.2d
-	WORD $0x4ef9c7de // fminnm v30.2d, v30.2d, v25.2d
-	FMOVQ 528(R21), F25
-	WORD $0x6e79dff8 // fmul v24.2d, v31.2d, v25.2d
-	WORD $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F23
-	WORD $0x4e77d716 // fadd v22.2d, v24.2d, v23.2d
-	WORD $0x4e77d737 // fadd v23.2d, v25.2d, v23.2d
-	FMOVQ 288(R21), F21
-	WORD $0x4ef5d6d4 // fsub v20.2d, v22.2d, v21.2d
-	WORD $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	VSHL $52, V22.D2, V22.D2
-	VSHL $52, V23.D2, V23.D2
-	FMOVQ 544(R21), F21
-	FMOVQ 240(R21), F20
+	WORD $0x4ef7d796 // fsub v22.2d, v28.2d, v23.2d
+	WORD $0x4ef7d7b7 // fsub v23.2d, v29.2d, v23.2d
+	WORD $0x4ef6d7f6 // fsub v22.2d, v31.2d, v22.2d
+	WORD $0x4ef7d7d7 // fsub v23.2d, v30.2d, v23.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F21
+	FMOVQ 544(R21), F20
 	VMOV V20.B16, V19.B16
 	WORD $0x4e75cff3 // fmla v19.2d, v31.2d, v21.2d
 	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
@@ -8023,32 +9004,27 @@ l13:
 	VMOV V21.B16, V18.B16
 	WORD $0x4e73cff2 // fmla v18.2d, v31.2d, v19.2d
 	WORD $0x4e74cfd5 // fmla v21.2d, v30.2d, v20.2d
-	WORD $0x6e72dedf // fmul v31.2d, v22.2d, v18.2d
-	WORD $0x6e75defe // fmul v30.2d, v23.2d, v21.2d
+	WORD $0x6e72df9f // fmul v31.2d, v28.2d, v18.2d
+	WORD $0x6e75dfbe // fmul v30.2d, v29.2d, v21.2d
 	FSTPQ (F31, F30), 64(R1)
-	FLDPQ 96(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F23
-	WORD $0x4ef7c7ff // fminnm v31.2d, v31.2d, v23.2d
-	WORD $0x4ef7c7de // fminnm v30.2d, v30.2d, v23.2d
-	FMOVQ 528(R21), F23
-	WORD $0x6e77dff6 // fmul v22.2d, v31.2d, v23.2d
-	WORD $0x6e77dfd7 // fmul v23.2d, v30.2d, v23.2d
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F21
-	WORD $0x4e75d6d4 // fadd v20.2d, v22.2d, v21.2d
-	WORD $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	FMOVQ 288(R21), F19
-	WORD $0x4ef3d692 // fsub v18.2d, v20.2d, v19.2d
-	WORD $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
-	WORD $0x4ef2d6d6 // fsub v22.2d, v22.2d, v18.2d
-	WORD $0x4ef3d6f7 // fsub v23.2d, v23.2d, v19.2d
-	VSHL $52, V20.D2, V20.D2
-	VSHL $52, V21.D2, V21.D2
-	FMOVQ 544(R21), F19
-	FMOVQ 240(R21), F18
+	WORD $0x4ef5d794 // fsub v20.2d, v28.2d, v21.2d
+	WORD $0x4ef5d7b5 // fsub v21.2d, v29.2d, v21.2d
+	WORD $0x4ef4d7f4 // fsub v20.2d, v31.2d, v20.2d
+	WORD $0x4ef5d7d5 // fsub v21.2d, v30.2d, v21.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F19
+	FMOVQ 544(R21), F18
 	VMOV V18.B16, V17.B16
 	WORD $0x4e73cff1 // fmla v17.2d, v31.2d, v19.2d
 	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
@@ -8056,32 +9032,33 @@ l13:
 	VMOV V19.B16, V16.B16
 	WORD $0x4e71cff0 // fmla v16.2d, v31.2d, v17.2d
 	WORD $0x4e72cfd3 // fmla v19.2d, v30.2d, v18.2d
-	WORD $0x6e70de9f // fmul v31.2d, v20.2d, v16.2d
-	WORD $0x6e73debe // fmul v30.2d, v21.2d, v19.2d
+	WORD $0x6e70df9f // fmul v31.2d, v28.2d, v16.2d
+	WORD $0x6e73dfbe // fmul v30.2d, v29.2d, v19.2d
 	FSTPQ (F31, F30), 96(R1)
-	FLDPQ 128(R2), (F31, F30)
+	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F21
-	WORD $0x4ef5c7ff // fminnm v31.2d, v31.2d, v21.2d
-	WORD $0x4ef5c7de // fminnm v30.2d, v30.2d, v21.2d
-	FMOVQ 528(R21), F21
-	WORD $0x6e75dff4 // fmul v20.2d, v31.2d, v21.2d
-	WORD $0x6e75dfd5 // fmul v21.2d, v30.2d, v21.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F19
-	WORD $0x4e73d692 // fadd v18.2d, v20.2d, v19.2d
-	WORD $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	FMOVQ 288(R21), F17
-	WORD $0x4ef1d650 // fsub v16.2d, v18.2d, v17.2d
-	WORD $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
-	WORD $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
-	WORD $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
-	VSHL $52, V18.D2, V18.D2
-	VSHL $52, V19.D2, V19.D2
-	FMOVQ 544(R21), F17
-	FMOVQ 240(R21), F16
+	WORD $0x4ef3d792 // fsub v18.2d, v28.2d, v19.2d
+	WORD $0x4ef3d7b3 // fsub v19.2d, v29.2d, v19.2d
+	WORD $0x4ef2d7f2 // fsub v18.2d, v31.2d, v18.2d
+	WORD $0x4ef3d7d3 // fsub v19.2d, v30.2d, v19.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F17
+	FMOVQ 544(R21), F16
 	VMOV V16.B16, V15.B16
 	WORD $0x4e71cfef // fmla v15.2d, v31.2d, v17.2d
 	WORD $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
@@ -8089,32 +9066,27 @@ l13:
 	VMOV V17.B16, V14.B16
 	WORD $0x4e6fcfee // fmla v14.2d, v31.2d, v15.2d
 	WORD $0x4e70cfd1 // fmla v17.2d, v30.2d, v16.2d
-	WORD $0x6e6ede5f // fmul v31.2d, v18.2d, v14.2d
-	WORD $0x6e71de7e // fmul v30.2d, v19.2d, v17.2d
+	WORD $0x6e6edf9f // fmul v31.2d, v28.2d, v14.2d
+	WORD $0x6e71dfbe // fmul v30.2d, v29.2d, v17.2d
 	FSTPQ (F31, F30), 128(R1)
-	FLDPQ 160(R2), (F31, F30)
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F19
-	WORD $0x4ef3c7ff // fminnm v31.2d, v31.2d, v19.2d
-	WORD $0x4ef3c7de // fminnm v30.2d, v30.2d, v19.2d
-	FMOVQ 528(R21), F19
-	WORD $0x6e73dff2 // fmul v18.2d, v31.2d, v19.2d
-	WORD $0x6e73dfd3 // fmul v19.2d, v30.2d, v19.2d
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F17
-	WORD $0x4e71d650 // fadd v16.2d, v18.2d, v17.2d
-	WORD $0x4e71d671 // fadd v17.2d, v19.2d, v17.2d
-	FMOVQ 288(R21), F15
-	WORD $0x4eefd60e // fsub v14.2d, v16.2d, v15.2d
-	WORD $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
-	WORD $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
-	WORD $0x4eefd673 // fsub v19.2d, v19.2d, v15.2d
-	VSHL $52, V16.D2, V16.D2
-	VSHL $52, V17.D2, V17.D2
-	FMOVQ 544(R21), F15
-	FMOVQ 240(R21), F14
+	WORD $0x4ef1d790 // fsub v16.2d, v28.2d, v17.2d
+	WORD $0x4ef1d7b1 // fsub v17.2d, v29.2d, v17.2d
+	WORD $0x4ef0d7f0 // fsub v16.2d, v31.2d, v16.2d
+	WORD $0x4ef1d7d1 // fsub v17.2d, v30.2d, v17.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F15
+	FMOVQ 544(R21), F14
 	VMOV V14.B16, V13.B16
 	WORD $0x4e6fcfed // fmla v13.2d, v31.2d, v15.2d
 	WORD $0x4e6fcfce // fmla v14.2d, v30.2d, v15.2d
@@ -8122,92 +9094,58 @@ l13:
 	VMOV V15.B16, V12.B16
 	WORD $0x4e6dcfec // fmla v12.2d, v31.2d, v13.2d
 	WORD $0x4e6ecfcf // fmla v15.2d, v30.2d, v14.2d
-	WORD $0x6e6cde1f // fmul v31.2d, v16.2d, v12.2d
-	WORD $0x6e6fde3e // fmul v30.2d, v17.2d, v15.2d
+	WORD $0x6e6cdf9f // fmul v31.2d, v28.2d, v12.2d
+	WORD $0x6e6fdfbe // fmul v30.2d, v29.2d, v15.2d
 	FSTPQ (F31, F30), 160(R1)
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R2), (F31, F30)
+	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
 	FMOVQ 304(R21), F31
 	FMOVQ 304(R21), F30
-	FMOVQ 304(R21), F17
-	FMOVQ 304(R21), F16
+	FMOVQ 304(R21), F29
+	FMOVQ 304(R21), F28
 	FMOVQ 304(R21), F15
 	FMOVQ 304(R21), F14
 	FMOVQ 320(R21), F13
 	VMOV V13.B16, V12.B16
-	WORD $0x4e7fcf8c // fmla v12.2d, v28.2d, v31.2d
+	WORD $0x4e7fcf4c // fmla v12.2d, v26.2d, v31.2d
 	VMOV V13.B16, V11.B16
-	WORD $0x4e7fcfab // fmla v11.2d, v29.2d, v31.2d
-	VMOV V13.B16, V31.B16
-	WORD $0x4e7ecf5f // fmla v31.2d, v26.2d, v30.2d
-	VMOV V13.B16, V10.B16
-	WORD $0x4e7ecf6a // fmla v10.2d, v27.2d, v30.2d
-	VMOV V13.B16, V30.B16
-	WORD $0x4e71cf1e // fmla v30.2d, v24.2d, v17.2d
-	VMOV V13.B16, V9.B16
-	WORD $0x4e71cf29 // fmla v9.2d, v25.2d, v17.2d
-	VMOV V13.B16, V17.B16
-	WORD $0x4e70ced1 // fmla v17.2d, v22.2d, v16.2d
-	VMOV V13.B16, V8.B16
-	WORD $0x4e70cee8 // fmla v8.2d, v23.2d, v16.2d
-	VMOV V13.B16, V16.B16
-	WORD $0x4e6fce90 // fmla v16.2d, v20.2d, v15.2d
-	VMOV V13.B16, V7.B16
-	WORD $0x4e6fcea7 // fmla v7.2d, v21.2d, v15.2d
-	VMOV V13.B16, V15.B16
-	WORD $0x4e6ece4f // fmla v15.2d, v18.2d, v14.2d
-	WORD $0x4e6ece6d // fmla v13.2d, v19.2d, v14.2d
-	FMOVQ 336(R21), F14
-	VMOV V14.B16, V6.B16
-	WORD $0x4e6ccf86 // fmla v6.2d, v28.2d, v12.2d
-	VMOV V14.B16, V12.B16
-	WORD $0x4e6bcfac // fmla v12.2d, v29.2d, v11.2d
-	VMOV V14.B16, V11.B16
-	WORD $0x4e7fcf4b // fmla v11.2d, v26.2d, v31.2d
-	VMOV V14.B16, V31.B16
-	WORD $0x4e6acf7f // fmla v31.2d, v27.2d, v10.2d
-	VMOV V14.B16, V10.B16
-	WORD $0x4e7ecf0a // fmla v10.2d, v24.2d, v30.2d
-	VMOV V14.B16, V30.B16
-	WORD $0x4e69cf3e // fmla v30.2d, v25.2d, v9.2d
-	VMOV V14.B16, V9.B16
-	WORD $0x4e71cec9 // fmla v9.2d, v22.2d, v17.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4e68cef1 // fmla v17.2d, v23.2d, v8.2d
-	VMOV V14.B16, V8.B16
-	WORD $0x4e70ce88 // fmla v8.2d, v20.2d, v16.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4e67ceb0 // fmla v16.2d, v21.2d, v7.2d
-	VMOV V14.B16, V7.B16
-	WORD $0x4e6fce47 // fmla v7.2d, v18.2d, v15.2d
-	WORD $0x4e6dce6e // fmla v14.2d, v19.2d, v13.2d
-	FMOVQ 352(R21), F15
-	VMOV V15.B16, V13.B16
-	WORD $0x4e66cf8d // fmla v13.2d, v28.2d, v6.2d
-	VMOV V15.B16, V6.B16
-	WORD $0x4e6ccfa6 // fmla v6.2d, v29.2d, v12.2d
-	VMOV V15.B16, V12.B16
-	WORD $0x4e6bcf4c // fmla v12.2d, v26.2d, v11.2d
-	VMOV V15.B16, V11.B16
 	WORD $0x4e7fcf6b // fmla v11.2d, v27.2d, v31.2d
-	VMOV V15.B16, V31.B16
-	WORD $0x4e6acf1f // fmla v31.2d, v24.2d, v10.2d
-	VMOV V15.B16, V10.B16
+	VMOV V13.B16, V31.B16
+	WORD $0x4e7ecf1f // fmla v31.2d, v24.2d, v30.2d
+	VMOV V13.B16, V10.B16
 	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
-	VMOV V15.B16, V30.B16
-	WORD $0x4e69cede // fmla v30.2d, v22.2d, v9.2d
-	VMOV V15.B16, V9.B16
-	WORD $0x4e71cee9 // fmla v9.2d, v23.2d, v17.2d
-	VMOV V15.B16, V17.B16
-	WORD $0x4e68ce91 // fmla v17.2d, v20.2d, v8.2d
-	VMOV V15.B16, V8.B16
-	WORD $0x4e70cea8 // fmla v8.2d, v21.2d, v16.2d
-	VMOV V15.B16, V16.B16
-	WORD $0x4e67ce50 // fmla v16.2d, v18.2d, v7.2d
-	WORD $0x4e6ece6f // fmla v15.2d, v19.2d, v14.2d
-	FMOVQ 368(R21), F14
-	VMOV V14.B16, V7.B16
-	WORD $0x4e6dcf87 // fmla v7.2d, v28.2d, v13.2d
-	VMOV V14.B16, V13.B16
-	WORD $0x4e66cfad // fmla v13.2d, v29.2d, v6.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e7dcede // fmla v30.2d, v22.2d, v29.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e7dcee9 // fmla v9.2d, v23.2d, v29.2d
+	VMOV V13.B16, V29.B16
+	WORD $0x4e7cce9d // fmla v29.2d, v20.2d, v28.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e7ccea8 // fmla v8.2d, v21.2d, v28.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e6fce5c // fmla v28.2d, v18.2d, v15.2d
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	FMOVQ 336(R21), F14
 	VMOV V14.B16, V6.B16
 	WORD $0x4e6ccf46 // fmla v6.2d, v26.2d, v12.2d
 	VMOV V14.B16, V12.B16
@@ -8221,41 +9159,41 @@ l13:
 	VMOV V14.B16, V30.B16
 	WORD $0x4e69cefe // fmla v30.2d, v23.2d, v9.2d
 	VMOV V14.B16, V9.B16
-	WORD $0x4e71ce89 // fmla v9.2d, v20.2d, v17.2d
-	VMOV V14.B16, V17.B16
-	WORD $0x4e68ceb1 // fmla v17.2d, v21.2d, v8.2d
+	WORD $0x4e7dce89 // fmla v9.2d, v20.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68cebd // fmla v29.2d, v21.2d, v8.2d
 	VMOV V14.B16, V8.B16
-	WORD $0x4e70ce48 // fmla v8.2d, v18.2d, v16.2d
-	WORD $0x4e6fce6e // fmla v14.2d, v19.2d, v15.2d
-	FMOVQ 384(R21), F16
-	VMOV V16.B16, V15.B16
-	WORD $0x4e67cf8f // fmla v15.2d, v28.2d, v7.2d
-	VMOV V16.B16, V7.B16
-	WORD $0x4e6dcfa7 // fmla v7.2d, v29.2d, v13.2d
-	VMOV V16.B16, V13.B16
+	WORD $0x4e7cce48 // fmla v8.2d, v18.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e67ce7c // fmla v28.2d, v19.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	WORD $0x4e6dce2e // fmla v14.2d, v17.2d, v13.2d
+	FMOVQ 352(R21), F15
+	VMOV V15.B16, V13.B16
 	WORD $0x4e66cf4d // fmla v13.2d, v26.2d, v6.2d
-	VMOV V16.B16, V6.B16
+	VMOV V15.B16, V6.B16
 	WORD $0x4e6ccf66 // fmla v6.2d, v27.2d, v12.2d
-	VMOV V16.B16, V12.B16
+	VMOV V15.B16, V12.B16
 	WORD $0x4e6bcf0c // fmla v12.2d, v24.2d, v11.2d
-	VMOV V16.B16, V11.B16
+	VMOV V15.B16, V11.B16
 	WORD $0x4e7fcf2b // fmla v11.2d, v25.2d, v31.2d
-	VMOV V16.B16, V31.B16
+	VMOV V15.B16, V31.B16
 	WORD $0x4e6acedf // fmla v31.2d, v22.2d, v10.2d
-	VMOV V16.B16, V10.B16
+	VMOV V15.B16, V10.B16
 	WORD $0x4e7eceea // fmla v10.2d, v23.2d, v30.2d
-	VMOV V16.B16, V30.B16
+	VMOV V15.B16, V30.B16
 	WORD $0x4e69ce9e // fmla v30.2d, v20.2d, v9.2d
-	VMOV V16.B16, V9.B16
-	WORD $0x4e71cea9 // fmla v9.2d, v21.2d, v17.2d
-	VMOV V16.B16, V17.B16
-	WORD $0x4e68ce51 // fmla v17.2d, v18.2d, v8.2d
-	WORD $0x4e6ece70 // fmla v16.2d, v19.2d, v14.2d
-	FMOVQ 400(R21), F14
-	VMOV V14.B16, V8.B16
-	WORD $0x4e6fcf88 // fmla v8.2d, v28.2d, v15.2d
-	VMOV V14.B16, V15.B16
-	WORD $0x4e67cfaf // fmla v15.2d, v29.2d, v7.2d
+	VMOV V15.B16, V9.B16
+	WORD $0x4e7dcea9 // fmla v9.2d, v21.2d, v29.2d
+	VMOV V15.B16, V29.B16
+	WORD $0x4e68ce5d // fmla v29.2d, v18.2d, v8.2d
+	VMOV V15.B16, V8.B16
+	WORD $0x4e7cce68 // fmla v8.2d, v19.2d, v28.2d
+	VMOV V15.B16, V28.B16
+	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
+	WORD $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ 368(R21), F14
 	VMOV V14.B16, V7.B16
 	WORD $0x4e6dcf47 // fmla v7.2d, v26.2d, v13.2d
 	VMOV V14.B16, V13.B16
@@ -8273,37 +9211,37 @@ l13:
 	VMOV V14.B16, V30.B16
 	WORD $0x4e69cebe // fmla v30.2d, v21.2d, v9.2d
 	VMOV V14.B16, V9.B16
-	WORD $0x4e71ce49 // fmla v9.2d, v18.2d, v17.2d
-	WORD $0x4e70ce6e // fmla v14.2d, v19.2d, v16.2d
-	FMOVQ 416(R21), F17
-	VMOV V17.B16, V16.B16
-	WORD $0x4e68cf90 // fmla v16.2d, v28.2d, v8.2d
-	VMOV V17.B16, V8.B16
-	WORD $0x4e6fcfa8 // fmla v8.2d, v29.2d, v15.2d
-	VMOV V17.B16, V15.B16
+	WORD $0x4e7dce49 // fmla v9.2d, v18.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68ce7d // fmla v29.2d, v19.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce08 // fmla v8.2d, v16.2d, v28.2d
+	WORD $0x4e6fce2e // fmla v14.2d, v17.2d, v15.2d
+	FMOVQ 384(R21), F28
+	VMOV V28.B16, V15.B16
 	WORD $0x4e67cf4f // fmla v15.2d, v26.2d, v7.2d
-	VMOV V17.B16, V7.B16
+	VMOV V28.B16, V7.B16
 	WORD $0x4e6dcf67 // fmla v7.2d, v27.2d, v13.2d
-	VMOV V17.B16, V13.B16
+	VMOV V28.B16, V13.B16
 	WORD $0x4e66cf0d // fmla v13.2d, v24.2d, v6.2d
-	VMOV V17.B16, V6.B16
+	VMOV V28.B16, V6.B16
 	WORD $0x4e6ccf26 // fmla v6.2d, v25.2d, v12.2d
-	VMOV V17.B16, V12.B16
+	VMOV V28.B16, V12.B16
 	WORD $0x4e6bcecc // fmla v12.2d, v22.2d, v11.2d
-	VMOV V17.B16, V11.B16
+	VMOV V28.B16, V11.B16
 	WORD $0x4e7fceeb // fmla v11.2d, v23.2d, v31.2d
-	VMOV V17.B16, V31.B16
+	VMOV V28.B16, V31.B16
 	WORD $0x4e6ace9f // fmla v31.2d, v20.2d, v10.2d
-	VMOV V17.B16, V10.B16
+	VMOV V28.B16, V10.B16
 	WORD $0x4e7eceaa // fmla v10.2d, v21.2d, v30.2d
-	VMOV V17.B16, V30.B16
+	VMOV V28.B16, V30.B16
 	WORD $0x4e69ce5e // fmla v30.2d, v18.2d, v9.2d
-	WORD $0x4e6ece71 // fmla v17.2d, v19.2d, v14.2d
-	FMOVQ 432(R21), F14
-	VMOV V14.B16, V9.B16
-	WORD $0x4e70cf89 // fmla v9.2d, v28.2d, v16.2d
-	VMOV V14.B16, V16.B16
-	WORD $0x4e68cfb0 // fmla v16.2d, v29.2d, v8.2d
+	VMOV V28.B16, V9.B16
+	WORD $0x4e7dce69 // fmla v9.2d, v19.2d, v29.2d
+	VMOV V28.B16, V29.B16
+	WORD $0x4e68ce1d // fmla v29.2d, v16.2d, v8.2d
+	WORD $0x4e6ece3c // fmla v28.2d, v17.2d, v14.2d
+	FMOVQ 400(R21), F14
 	VMOV V14.B16, V8.B16
 	WORD $0x4e6fcf48 // fmla v8.2d, v26.2d, v15.2d
 	VMOV V14.B16, V15.B16
@@ -8322,111 +9260,163 @@ l13:
 	WORD $0x4e6acebf // fmla v31.2d, v21.2d, v10.2d
 	VMOV V14.B16, V10.B16
 	WORD $0x4e7ece4a // fmla v10.2d, v18.2d, v30.2d
-	WORD $0x4e71ce6e // fmla v14.2d, v19.2d, v17.2d
-	FMOVQ 448(R21), F30
-	VMOV V30.B16, V17.B16
-	WORD $0x4e69cf91 // fmla v17.2d, v28.2d, v9.2d
-	VMOV V30.B16, V9.B16
-	WORD $0x4e70cfa9 // fmla v9.2d, v29.2d, v16.2d
-	VMOV V30.B16, V16.B16
-	WORD $0x4e68cf50 // fmla v16.2d, v26.2d, v8.2d
-	VMOV V30.B16, V8.B16
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69ce7e // fmla v30.2d, v19.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce09 // fmla v9.2d, v16.2d, v29.2d
+	WORD $0x4e7cce2e // fmla v14.2d, v17.2d, v28.2d
+	FMOVQ 416(R21), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e68cf5c // fmla v28.2d, v26.2d, v8.2d
+	VMOV V29.B16, V8.B16
 	WORD $0x4e6fcf68 // fmla v8.2d, v27.2d, v15.2d
-	VMOV V30.B16, V15.B16
+	VMOV V29.B16, V15.B16
 	WORD $0x4e67cf0f // fmla v15.2d, v24.2d, v7.2d
-	VMOV V30.B16, V7.B16
+	VMOV V29.B16, V7.B16
 	WORD $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
-	VMOV V30.B16, V13.B16
+	VMOV V29.B16, V13.B16
 	WORD $0x4e66cecd // fmla v13.2d, v22.2d, v6.2d
-	VMOV V30.B16, V6.B16
+	VMOV V29.B16, V6.B16
 	WORD $0x4e6ccee6 // fmla v6.2d, v23.2d, v12.2d
-	VMOV V30.B16, V12.B16
+	VMOV V29.B16, V12.B16
 	WORD $0x4e6bce8c // fmla v12.2d, v20.2d, v11.2d
-	VMOV V30.B16, V11.B16
+	VMOV V29.B16, V11.B16
 	WORD $0x4e7fceab // fmla v11.2d, v21.2d, v31.2d
-	VMOV V30.B16, V31.B16
+	VMOV V29.B16, V31.B16
 	WORD $0x4e6ace5f // fmla v31.2d, v18.2d, v10.2d
-	WORD $0x4e6ece7e // fmla v30.2d, v19.2d, v14.2d
+	VMOV V29.B16, V10.B16
+	WORD $0x4e7ece6a // fmla v10.2d, v19.2d, v30.2d
+	VMOV V29.B16, V30.B16
+	WORD $0x4e69ce1e // fmla v30.2d, v16.2d, v9.2d
+	WORD $0x4e6ece3d // fmla v29.2d, v17.2d, v14.2d
+	FMOVQ 432(R21), F14
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7ccf49 // fmla v9.2d, v26.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf7c // fmla v28.2d, v27.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf08 // fmla v8.2d, v24.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf2f // fmla v15.2d, v25.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcec7 // fmla v7.2d, v22.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66ceed // fmla v13.2d, v23.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceac // fmla v12.2d, v21.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce4b // fmla v11.2d, v18.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6ace7f // fmla v31.2d, v19.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece0a // fmla v10.2d, v16.2d, v30.2d
+	WORD $0x4e7dce2e // fmla v14.2d, v17.2d, v29.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e69cf5d // fmla v29.2d, v26.2d, v9.2d
+	VMOV V30.B16, V9.B16
+	WORD $0x4e7ccf69 // fmla v9.2d, v27.2d, v28.2d
+	VMOV V30.B16, V28.B16
+	WORD $0x4e68cf1c // fmla v28.2d, v24.2d, v8.2d
+	VMOV V30.B16, V8.B16
+	WORD $0x4e6fcf28 // fmla v8.2d, v25.2d, v15.2d
+	VMOV V30.B16, V15.B16
+	WORD $0x4e67cecf // fmla v15.2d, v22.2d, v7.2d
+	VMOV V30.B16, V7.B16
+	WORD $0x4e6dcee7 // fmla v7.2d, v23.2d, v13.2d
+	VMOV V30.B16, V13.B16
+	WORD $0x4e66ce8d // fmla v13.2d, v20.2d, v6.2d
+	VMOV V30.B16, V6.B16
+	WORD $0x4e6ccea6 // fmla v6.2d, v21.2d, v12.2d
+	VMOV V30.B16, V12.B16
+	WORD $0x4e6bce4c // fmla v12.2d, v18.2d, v11.2d
+	VMOV V30.B16, V11.B16
+	WORD $0x4e7fce6b // fmla v11.2d, v19.2d, v31.2d
+	VMOV V30.B16, V31.B16
+	WORD $0x4e6ace1f // fmla v31.2d, v16.2d, v10.2d
+	WORD $0x4e6ece3e // fmla v30.2d, v17.2d, v14.2d
 	FMOVQ 240(R21), F14
 	VMOV V14.B16, V10.B16
-	WORD $0x4e71cf8a // fmla v10.2d, v28.2d, v17.2d
-	VMOV V14.B16, V28.B16
-	WORD $0x4e69cfbc // fmla v28.2d, v29.2d, v9.2d
+	WORD $0x4e7dcf4a // fmla v10.2d, v26.2d, v29.2d
 	VMOV V14.B16, V29.B16
-	WORD $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	VMOV V14.B16, V26.B16
-	WORD $0x4e68cf7a // fmla v26.2d, v27.2d, v8.2d
+	WORD $0x4e69cf7d // fmla v29.2d, v27.2d, v9.2d
 	VMOV V14.B16, V27.B16
-	WORD $0x4e6fcf1b // fmla v27.2d, v24.2d, v15.2d
-	VMOV V14.B16, V24.B16
-	WORD $0x4e67cf38 // fmla v24.2d, v25.2d, v7.2d
+	WORD $0x4e7ccf1b // fmla v27.2d, v24.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf3c // fmla v28.2d, v25.2d, v8.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e6fceda // fmla v26.2d, v22.2d, v15.2d
 	VMOV V14.B16, V25.B16
-	WORD $0x4e6dced9 // fmla v25.2d, v22.2d, v13.2d
-	VMOV V14.B16, V22.B16
-	WORD $0x4e66cef6 // fmla v22.2d, v23.2d, v6.2d
+	WORD $0x4e67cef9 // fmla v25.2d, v23.2d, v7.2d
+	VMOV V14.B16, V24.B16
+	WORD $0x4e6dce98 // fmla v24.2d, v20.2d, v13.2d
 	VMOV V14.B16, V23.B16
-	WORD $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
-	VMOV V14.B16, V20.B16
-	WORD $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	WORD $0x4e66ceb7 // fmla v23.2d, v21.2d, v6.2d
+	VMOV V14.B16, V22.B16
+	WORD $0x4e6cce56 // fmla v22.2d, v18.2d, v12.2d
 	VMOV V14.B16, V21.B16
-	WORD $0x4e7fce55 // fmla v21.2d, v18.2d, v31.2d
-	WORD $0x4e7ece6e // fmla v14.2d, v19.2d, v30.2d
+	WORD $0x4e6bce75 // fmla v21.2d, v19.2d, v11.2d
+	VMOV V14.B16, V20.B16
+	WORD $0x4e7fce14 // fmla v20.2d, v16.2d, v31.2d
+	WORD $0x4e7ece2e // fmla v14.2d, v17.2d, v30.2d
 	FLDPQ (R1), (F31, F30)
 	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
-	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
 	FSTPQ (F31, F30), (R1)
 	FLDPQ 32(R1), (F31, F30)
-	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
-	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
+	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
 	FSTPQ (F31, F30), 32(R1)
 	FLDPQ 64(R1), (F31, F30)
-	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
-	WORD $0x6e7edf1e // fmul v30.2d, v24.2d, v30.2d
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
 	FSTPQ (F31, F30), 64(R1)
 	FLDPQ 96(R1), (F31, F30)
-	WORD $0x6e7fdf3f // fmul v31.2d, v25.2d, v31.2d
-	WORD $0x6e7edede // fmul v30.2d, v22.2d, v30.2d
+	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
+	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
 	FSTPQ (F31, F30), 96(R1)
 	FLDPQ 128(R1), (F31, F30)
-	WORD $0x6e7fdeff // fmul v31.2d, v23.2d, v31.2d
-	WORD $0x6e7ede9e // fmul v30.2d, v20.2d, v30.2d
+	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
+	WORD $0x6e7edebe // fmul v30.2d, v21.2d, v30.2d
 	FSTPQ (F31, F30), 128(R1)
 	FLDPQ 160(R1), (F31, F30)
-	WORD $0x6e7fdebf // fmul v31.2d, v21.2d, v31.2d
+	WORD $0x6e7fde9f // fmul v31.2d, v20.2d, v31.2d
 	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
 	FSTPQ (F31, F30), 160(R1)
 	ADD $192, R1
-	ADD $192, R2
 	SUB $6, R0
 	CMP $6, R0
-	BGE l13
-l14:
+	BGE l24
+l25:
 	CMP $1, R0
-	BLT l16
-l15:
+	BLT l27
+l26:
 	FLDPQ (R2), (F31, F30)
 	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
 	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6e60dfff // fmul v31.2d, v31.2d, v0.2d
-	WORD $0x6e61dfde // fmul v30.2d, v30.2d, v1.2d
-	FMOVQ 512(R21), F29
-	WORD $0x4efdc7ff // fminnm v31.2d, v31.2d, v29.2d
-	WORD $0x4efdc7de // fminnm v30.2d, v30.2d, v29.2d
+	FSTPQ (F31, F30), (R3)
+	ADD $32, R2
+	ADD $32, R3
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
 	FMOVQ 528(R21), F29
-	WORD $0x6e7ddffc // fmul v28.2d, v31.2d, v29.2d
-	WORD $0x6e7ddfdd // fmul v29.2d, v30.2d, v29.2d
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
 	FMOVQ 288(R21), F27
-	WORD $0x4e7bd79a // fadd v26.2d, v28.2d, v27.2d
-	WORD $0x4e7bd7bb // fadd v27.2d, v29.2d, v27.2d
-	FMOVQ 288(R21), F25
-	WORD $0x4ef9d758 // fsub v24.2d, v26.2d, v25.2d
-	WORD $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	WORD $0x4ef8d79c // fsub v28.2d, v28.2d, v24.2d
-	WORD $0x4ef9d7bd // fsub v29.2d, v29.2d, v25.2d
-	VSHL $52, V26.D2, V26.D2
-	VSHL $52, V27.D2, V27.D2
-	FMOVQ 544(R21), F25
-	FMOVQ 240(R21), F24
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F25
+	FMOVQ 544(R21), F24
 	VMOV V24.B16, V23.B16
 	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
 	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
@@ -8434,62 +9424,589 @@ l15:
 	VMOV V25.B16, V22.B16
 	WORD $0x4e77cff6 // fmla v22.2d, v31.2d, v23.2d
 	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
-	WORD $0x6e76df5f // fmul v31.2d, v26.2d, v22.2d
-	WORD $0x6e79df7e // fmul v30.2d, v27.2d, v25.2d
+	WORD $0x6e76df9f // fmul v31.2d, v28.2d, v22.2d
+	WORD $0x6e79dfbe // fmul v30.2d, v29.2d, v25.2d
 	FSTPQ (F31, F30), (R1)
 	FMOVQ 304(R21), F31
 	FMOVQ 320(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7fcf9b // fmla v27.2d, v28.2d, v31.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7fcf5d // fmla v29.2d, v26.2d, v31.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 336(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 352(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 368(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 384(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 400(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 416(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 432(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FMOVQ 448(R21), F30
-	VMOV V30.B16, V27.B16
-	WORD $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	WORD $0x4e7fcfbe // fmla v30.2d, v29.2d, v31.2d
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
 	FMOVQ 240(R21), F31
-	VMOV V31.B16, V26.B16
-	WORD $0x4e7bcf9a // fmla v26.2d, v28.2d, v27.2d
-	WORD $0x4e7ecfbf // fmla v31.2d, v29.2d, v30.2d
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
 	FLDPQ (R1), (F30, F29)
-	WORD $0x6e7edf5e // fmul v30.2d, v26.2d, v30.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
 	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
 	FSTPQ (F30, F31), (R1)
 	ADD $32, R1
-	ADD $32, R2
 	SUB $1, R0
 	CMP $1, R0
-	BGE l15
-l16:
-	B l1
-l1:
+	BGE l26
+l27:
+	MOVD R5, R0
+	CMP $6, R0
+	BLT l29
+l28:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F25
+	FMOVQ 544(R21), F24
+	VMOV V24.B16, V23.B16
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
+	FMOVQ 240(R21), F25
+	VMOV V25.B16, V22.B16
+	WORD $0x4e77cff6 // fmla v22.2d, v31.2d, v23.2d
+	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
+	WORD $0x6e76df9f // fmul v31.2d, v28.2d, v22.2d
+	WORD $0x6e79dfbe // fmul v30.2d, v29.2d, v25.2d
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F25
+	WORD $0x4ef9d798 // fsub v24.2d, v28.2d, v25.2d
+	WORD $0x4ef9d7b9 // fsub v25.2d, v29.2d, v25.2d
+	WORD $0x4ef8d7f8 // fsub v24.2d, v31.2d, v24.2d
+	WORD $0x4ef9d7d9 // fsub v25.2d, v30.2d, v25.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F23
+	FMOVQ 544(R21), F22
+	VMOV V22.B16, V21.B16
+	WORD $0x4e77cff5 // fmla v21.2d, v31.2d, v23.2d
+	WORD $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
+	FMOVQ 240(R21), F23
+	VMOV V23.B16, V20.B16
+	WORD $0x4e75cff4 // fmla v20.2d, v31.2d, v21.2d
+	WORD $0x4e76cfd7 // fmla v23.2d, v30.2d, v22.2d
+	WORD $0x6e74df9f // fmul v31.2d, v28.2d, v20.2d
+	WORD $0x6e77dfbe // fmul v30.2d, v29.2d, v23.2d
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F23
+	WORD $0x4ef7d796 // fsub v22.2d, v28.2d, v23.2d
+	WORD $0x4ef7d7b7 // fsub v23.2d, v29.2d, v23.2d
+	WORD $0x4ef6d7f6 // fsub v22.2d, v31.2d, v22.2d
+	WORD $0x4ef7d7d7 // fsub v23.2d, v30.2d, v23.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F21
+	FMOVQ 544(R21), F20
+	VMOV V20.B16, V19.B16
+	WORD $0x4e75cff3 // fmla v19.2d, v31.2d, v21.2d
+	WORD $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	FMOVQ 240(R21), F21
+	VMOV V21.B16, V18.B16
+	WORD $0x4e73cff2 // fmla v18.2d, v31.2d, v19.2d
+	WORD $0x4e74cfd5 // fmla v21.2d, v30.2d, v20.2d
+	WORD $0x6e72df9f // fmul v31.2d, v28.2d, v18.2d
+	WORD $0x6e75dfbe // fmul v30.2d, v29.2d, v21.2d
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F21
+	WORD $0x4ef5d794 // fsub v20.2d, v28.2d, v21.2d
+	WORD $0x4ef5d7b5 // fsub v21.2d, v29.2d, v21.2d
+	WORD $0x4ef4d7f4 // fsub v20.2d, v31.2d, v20.2d
+	WORD $0x4ef5d7d5 // fsub v21.2d, v30.2d, v21.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F19
+	FMOVQ 544(R21), F18
+	VMOV V18.B16, V17.B16
+	WORD $0x4e73cff1 // fmla v17.2d, v31.2d, v19.2d
+	WORD $0x4e73cfd2 // fmla v18.2d, v30.2d, v19.2d
+	FMOVQ 240(R21), F19
+	VMOV V19.B16, V16.B16
+	WORD $0x4e71cff0 // fmla v16.2d, v31.2d, v17.2d
+	WORD $0x4e72cfd3 // fmla v19.2d, v30.2d, v18.2d
+	WORD $0x6e70df9f // fmul v31.2d, v28.2d, v16.2d
+	WORD $0x6e73dfbe // fmul v30.2d, v29.2d, v19.2d
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F19
+	WORD $0x4ef3d792 // fsub v18.2d, v28.2d, v19.2d
+	WORD $0x4ef3d7b3 // fsub v19.2d, v29.2d, v19.2d
+	WORD $0x4ef2d7f2 // fsub v18.2d, v31.2d, v18.2d
+	WORD $0x4ef3d7d3 // fsub v19.2d, v30.2d, v19.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F17
+	FMOVQ 544(R21), F16
+	VMOV V16.B16, V15.B16
+	WORD $0x4e71cfef // fmla v15.2d, v31.2d, v17.2d
+	WORD $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
+	FMOVQ 240(R21), F17
+	VMOV V17.B16, V14.B16
+	WORD $0x4e6fcfee // fmla v14.2d, v31.2d, v15.2d
+	WORD $0x4e70cfd1 // fmla v17.2d, v30.2d, v16.2d
+	WORD $0x6e6edf9f // fmul v31.2d, v28.2d, v14.2d
+	WORD $0x6e71dfbe // fmul v30.2d, v29.2d, v17.2d
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F17
+	WORD $0x4ef1d790 // fsub v16.2d, v28.2d, v17.2d
+	WORD $0x4ef1d7b1 // fsub v17.2d, v29.2d, v17.2d
+	WORD $0x4ef0d7f0 // fsub v16.2d, v31.2d, v16.2d
+	WORD $0x4ef1d7d1 // fsub v17.2d, v30.2d, v17.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F15
+	FMOVQ 544(R21), F14
+	VMOV V14.B16, V13.B16
+	WORD $0x4e6fcfed // fmla v13.2d, v31.2d, v15.2d
+	WORD $0x4e6fcfce // fmla v14.2d, v30.2d, v15.2d
+	FMOVQ 240(R21), F15
+	VMOV V15.B16, V12.B16
+	WORD $0x4e6dcfec // fmla v12.2d, v31.2d, v13.2d
+	WORD $0x4e6ecfcf // fmla v15.2d, v30.2d, v14.2d
+	WORD $0x6e6cdf9f // fmul v31.2d, v28.2d, v12.2d
+	WORD $0x6e6fdfbe // fmul v30.2d, v29.2d, v15.2d
+	FSTPQ (F31, F30), 160(R1)
+	FMOVQ 304(R21), F31
+	FMOVQ 304(R21), F30
+	FMOVQ 304(R21), F29
+	FMOVQ 304(R21), F28
+	FMOVQ 304(R21), F15
+	FMOVQ 304(R21), F14
+	FMOVQ 320(R21), F13
+	VMOV V13.B16, V12.B16
+	WORD $0x4e7fcf4c // fmla v12.2d, v26.2d, v31.2d
+	VMOV V13.B16, V11.B16
+	WORD $0x4e7fcf6b // fmla v11.2d, v27.2d, v31.2d
+	VMOV V13.B16, V31.B16
+	WORD $0x4e7ecf1f // fmla v31.2d, v24.2d, v30.2d
+	VMOV V13.B16, V10.B16
+	WORD $0x4e7ecf2a // fmla v10.2d, v25.2d, v30.2d
+	VMOV V13.B16, V30.B16
+	WORD $0x4e7dcede // fmla v30.2d, v22.2d, v29.2d
+	VMOV V13.B16, V9.B16
+	WORD $0x4e7dcee9 // fmla v9.2d, v23.2d, v29.2d
+	VMOV V13.B16, V29.B16
+	WORD $0x4e7cce9d // fmla v29.2d, v20.2d, v28.2d
+	VMOV V13.B16, V8.B16
+	WORD $0x4e7ccea8 // fmla v8.2d, v21.2d, v28.2d
+	VMOV V13.B16, V28.B16
+	WORD $0x4e6fce5c // fmla v28.2d, v18.2d, v15.2d
+	VMOV V13.B16, V7.B16
+	WORD $0x4e6fce67 // fmla v7.2d, v19.2d, v15.2d
+	VMOV V13.B16, V15.B16
+	WORD $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	WORD $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	FMOVQ 336(R21), F14
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf46 // fmla v6.2d, v26.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf6c // fmla v12.2d, v27.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fcf0b // fmla v11.2d, v24.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6acf3f // fmla v31.2d, v25.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ececa // fmla v10.2d, v22.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69cefe // fmla v30.2d, v23.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce89 // fmla v9.2d, v20.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68cebd // fmla v29.2d, v21.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce48 // fmla v8.2d, v18.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e67ce7c // fmla v28.2d, v19.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
+	WORD $0x4e6dce2e // fmla v14.2d, v17.2d, v13.2d
+	FMOVQ 352(R21), F15
+	VMOV V15.B16, V13.B16
+	WORD $0x4e66cf4d // fmla v13.2d, v26.2d, v6.2d
+	VMOV V15.B16, V6.B16
+	WORD $0x4e6ccf66 // fmla v6.2d, v27.2d, v12.2d
+	VMOV V15.B16, V12.B16
+	WORD $0x4e6bcf0c // fmla v12.2d, v24.2d, v11.2d
+	VMOV V15.B16, V11.B16
+	WORD $0x4e7fcf2b // fmla v11.2d, v25.2d, v31.2d
+	VMOV V15.B16, V31.B16
+	WORD $0x4e6acedf // fmla v31.2d, v22.2d, v10.2d
+	VMOV V15.B16, V10.B16
+	WORD $0x4e7eceea // fmla v10.2d, v23.2d, v30.2d
+	VMOV V15.B16, V30.B16
+	WORD $0x4e69ce9e // fmla v30.2d, v20.2d, v9.2d
+	VMOV V15.B16, V9.B16
+	WORD $0x4e7dcea9 // fmla v9.2d, v21.2d, v29.2d
+	VMOV V15.B16, V29.B16
+	WORD $0x4e68ce5d // fmla v29.2d, v18.2d, v8.2d
+	VMOV V15.B16, V8.B16
+	WORD $0x4e7cce68 // fmla v8.2d, v19.2d, v28.2d
+	VMOV V15.B16, V28.B16
+	WORD $0x4e67ce1c // fmla v28.2d, v16.2d, v7.2d
+	WORD $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	FMOVQ 368(R21), F14
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcf47 // fmla v7.2d, v26.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf6d // fmla v13.2d, v27.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccf06 // fmla v6.2d, v24.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bcf2c // fmla v12.2d, v25.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fcecb // fmla v11.2d, v22.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6aceff // fmla v31.2d, v23.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece8a // fmla v10.2d, v20.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69cebe // fmla v30.2d, v21.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce49 // fmla v9.2d, v18.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e68ce7d // fmla v29.2d, v19.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e7cce08 // fmla v8.2d, v16.2d, v28.2d
+	WORD $0x4e6fce2e // fmla v14.2d, v17.2d, v15.2d
+	FMOVQ 384(R21), F28
+	VMOV V28.B16, V15.B16
+	WORD $0x4e67cf4f // fmla v15.2d, v26.2d, v7.2d
+	VMOV V28.B16, V7.B16
+	WORD $0x4e6dcf67 // fmla v7.2d, v27.2d, v13.2d
+	VMOV V28.B16, V13.B16
+	WORD $0x4e66cf0d // fmla v13.2d, v24.2d, v6.2d
+	VMOV V28.B16, V6.B16
+	WORD $0x4e6ccf26 // fmla v6.2d, v25.2d, v12.2d
+	VMOV V28.B16, V12.B16
+	WORD $0x4e6bcecc // fmla v12.2d, v22.2d, v11.2d
+	VMOV V28.B16, V11.B16
+	WORD $0x4e7fceeb // fmla v11.2d, v23.2d, v31.2d
+	VMOV V28.B16, V31.B16
+	WORD $0x4e6ace9f // fmla v31.2d, v20.2d, v10.2d
+	VMOV V28.B16, V10.B16
+	WORD $0x4e7eceaa // fmla v10.2d, v21.2d, v30.2d
+	VMOV V28.B16, V30.B16
+	WORD $0x4e69ce5e // fmla v30.2d, v18.2d, v9.2d
+	VMOV V28.B16, V9.B16
+	WORD $0x4e7dce69 // fmla v9.2d, v19.2d, v29.2d
+	VMOV V28.B16, V29.B16
+	WORD $0x4e68ce1d // fmla v29.2d, v16.2d, v8.2d
+	WORD $0x4e6ece3c // fmla v28.2d, v17.2d, v14.2d
+	FMOVQ 400(R21), F14
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf48 // fmla v8.2d, v26.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf6f // fmla v15.2d, v27.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcf07 // fmla v7.2d, v24.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66cf2d // fmla v13.2d, v25.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6ccec6 // fmla v6.2d, v22.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceec // fmla v12.2d, v23.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce8b // fmla v11.2d, v20.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6acebf // fmla v31.2d, v21.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece4a // fmla v10.2d, v18.2d, v30.2d
+	VMOV V14.B16, V30.B16
+	WORD $0x4e69ce7e // fmla v30.2d, v19.2d, v9.2d
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7dce09 // fmla v9.2d, v16.2d, v29.2d
+	WORD $0x4e7cce2e // fmla v14.2d, v17.2d, v28.2d
+	FMOVQ 416(R21), F29
+	VMOV V29.B16, V28.B16
+	WORD $0x4e68cf5c // fmla v28.2d, v26.2d, v8.2d
+	VMOV V29.B16, V8.B16
+	WORD $0x4e6fcf68 // fmla v8.2d, v27.2d, v15.2d
+	VMOV V29.B16, V15.B16
+	WORD $0x4e67cf0f // fmla v15.2d, v24.2d, v7.2d
+	VMOV V29.B16, V7.B16
+	WORD $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
+	VMOV V29.B16, V13.B16
+	WORD $0x4e66cecd // fmla v13.2d, v22.2d, v6.2d
+	VMOV V29.B16, V6.B16
+	WORD $0x4e6ccee6 // fmla v6.2d, v23.2d, v12.2d
+	VMOV V29.B16, V12.B16
+	WORD $0x4e6bce8c // fmla v12.2d, v20.2d, v11.2d
+	VMOV V29.B16, V11.B16
+	WORD $0x4e7fceab // fmla v11.2d, v21.2d, v31.2d
+	VMOV V29.B16, V31.B16
+	WORD $0x4e6ace5f // fmla v31.2d, v18.2d, v10.2d
+	VMOV V29.B16, V10.B16
+	WORD $0x4e7ece6a // fmla v10.2d, v19.2d, v30.2d
+	VMOV V29.B16, V30.B16
+	WORD $0x4e69ce1e // fmla v30.2d, v16.2d, v9.2d
+	WORD $0x4e6ece3d // fmla v29.2d, v17.2d, v14.2d
+	FMOVQ 432(R21), F14
+	VMOV V14.B16, V9.B16
+	WORD $0x4e7ccf49 // fmla v9.2d, v26.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf7c // fmla v28.2d, v27.2d, v8.2d
+	VMOV V14.B16, V8.B16
+	WORD $0x4e6fcf08 // fmla v8.2d, v24.2d, v15.2d
+	VMOV V14.B16, V15.B16
+	WORD $0x4e67cf2f // fmla v15.2d, v25.2d, v7.2d
+	VMOV V14.B16, V7.B16
+	WORD $0x4e6dcec7 // fmla v7.2d, v22.2d, v13.2d
+	VMOV V14.B16, V13.B16
+	WORD $0x4e66ceed // fmla v13.2d, v23.2d, v6.2d
+	VMOV V14.B16, V6.B16
+	WORD $0x4e6cce86 // fmla v6.2d, v20.2d, v12.2d
+	VMOV V14.B16, V12.B16
+	WORD $0x4e6bceac // fmla v12.2d, v21.2d, v11.2d
+	VMOV V14.B16, V11.B16
+	WORD $0x4e7fce4b // fmla v11.2d, v18.2d, v31.2d
+	VMOV V14.B16, V31.B16
+	WORD $0x4e6ace7f // fmla v31.2d, v19.2d, v10.2d
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7ece0a // fmla v10.2d, v16.2d, v30.2d
+	WORD $0x4e7dce2e // fmla v14.2d, v17.2d, v29.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e69cf5d // fmla v29.2d, v26.2d, v9.2d
+	VMOV V30.B16, V9.B16
+	WORD $0x4e7ccf69 // fmla v9.2d, v27.2d, v28.2d
+	VMOV V30.B16, V28.B16
+	WORD $0x4e68cf1c // fmla v28.2d, v24.2d, v8.2d
+	VMOV V30.B16, V8.B16
+	WORD $0x4e6fcf28 // fmla v8.2d, v25.2d, v15.2d
+	VMOV V30.B16, V15.B16
+	WORD $0x4e67cecf // fmla v15.2d, v22.2d, v7.2d
+	VMOV V30.B16, V7.B16
+	WORD $0x4e6dcee7 // fmla v7.2d, v23.2d, v13.2d
+	VMOV V30.B16, V13.B16
+	WORD $0x4e66ce8d // fmla v13.2d, v20.2d, v6.2d
+	VMOV V30.B16, V6.B16
+	WORD $0x4e6ccea6 // fmla v6.2d, v21.2d, v12.2d
+	VMOV V30.B16, V12.B16
+	WORD $0x4e6bce4c // fmla v12.2d, v18.2d, v11.2d
+	VMOV V30.B16, V11.B16
+	WORD $0x4e7fce6b // fmla v11.2d, v19.2d, v31.2d
+	VMOV V30.B16, V31.B16
+	WORD $0x4e6ace1f // fmla v31.2d, v16.2d, v10.2d
+	WORD $0x4e6ece3e // fmla v30.2d, v17.2d, v14.2d
+	FMOVQ 240(R21), F14
+	VMOV V14.B16, V10.B16
+	WORD $0x4e7dcf4a // fmla v10.2d, v26.2d, v29.2d
+	VMOV V14.B16, V29.B16
+	WORD $0x4e69cf7d // fmla v29.2d, v27.2d, v9.2d
+	VMOV V14.B16, V27.B16
+	WORD $0x4e7ccf1b // fmla v27.2d, v24.2d, v28.2d
+	VMOV V14.B16, V28.B16
+	WORD $0x4e68cf3c // fmla v28.2d, v25.2d, v8.2d
+	VMOV V14.B16, V26.B16
+	WORD $0x4e6fceda // fmla v26.2d, v22.2d, v15.2d
+	VMOV V14.B16, V25.B16
+	WORD $0x4e67cef9 // fmla v25.2d, v23.2d, v7.2d
+	VMOV V14.B16, V24.B16
+	WORD $0x4e6dce98 // fmla v24.2d, v20.2d, v13.2d
+	VMOV V14.B16, V23.B16
+	WORD $0x4e66ceb7 // fmla v23.2d, v21.2d, v6.2d
+	VMOV V14.B16, V22.B16
+	WORD $0x4e6cce56 // fmla v22.2d, v18.2d, v12.2d
+	VMOV V14.B16, V21.B16
+	WORD $0x4e6bce75 // fmla v21.2d, v19.2d, v11.2d
+	VMOV V14.B16, V20.B16
+	WORD $0x4e7fce14 // fmla v20.2d, v16.2d, v31.2d
+	WORD $0x4e7ece2e // fmla v14.2d, v17.2d, v30.2d
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdd5f // fmul v31.2d, v10.2d, v31.2d
+	WORD $0x6e7edfbe // fmul v30.2d, v29.2d, v30.2d
+	FSTPQ (F31, F30), (R1)
+	FLDPQ 32(R1), (F31, F30)
+	WORD $0x6e7fdf7f // fmul v31.2d, v27.2d, v31.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	FSTPQ (F31, F30), 32(R1)
+	FLDPQ 64(R1), (F31, F30)
+	WORD $0x6e7fdf5f // fmul v31.2d, v26.2d, v31.2d
+	WORD $0x6e7edf3e // fmul v30.2d, v25.2d, v30.2d
+	FSTPQ (F31, F30), 64(R1)
+	FLDPQ 96(R1), (F31, F30)
+	WORD $0x6e7fdf1f // fmul v31.2d, v24.2d, v31.2d
+	WORD $0x6e7edefe // fmul v30.2d, v23.2d, v30.2d
+	FSTPQ (F31, F30), 96(R1)
+	FLDPQ 128(R1), (F31, F30)
+	WORD $0x6e7fdedf // fmul v31.2d, v22.2d, v31.2d
+	WORD $0x6e7edebe // fmul v30.2d, v21.2d, v30.2d
+	FSTPQ (F31, F30), 128(R1)
+	FLDPQ 160(R1), (F31, F30)
+	WORD $0x6e7fde9f // fmul v31.2d, v20.2d, v31.2d
+	WORD $0x6e7eddde // fmul v30.2d, v14.2d, v30.2d
+	FSTPQ (F31, F30), 160(R1)
+	ADD $192, R1
+	SUB $6, R0
+	CMP $6, R0
+	BGE l28
+l29:
+	CMP $1, R0
+	BLT l31
+l30:
+	FLDPQ (R1), (F31, F30)
+	WORD $0x6e7fdc1f // fmul v31.2d, v0.2d, v31.2d
+	WORD $0x6e7edc3e // fmul v30.2d, v1.2d, v30.2d
+	FMOVQ 528(R21), F29
+	WORD $0x4e7dc7ff // fmaxnm v31.2d, v31.2d, v29.2d
+	WORD $0x4e7dc7de // fmaxnm v30.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F29
+	WORD $0x4e7dd7fc // fadd v28.2d, v31.2d, v29.2d
+	WORD $0x4e7dd7dd // fadd v29.2d, v30.2d, v29.2d
+	FMOVQ 288(R21), F27
+	WORD $0x4efbd79a // fsub v26.2d, v28.2d, v27.2d
+	WORD $0x4efbd7bb // fsub v27.2d, v29.2d, v27.2d
+	WORD $0x4efad7fa // fsub v26.2d, v31.2d, v26.2d
+	WORD $0x4efbd7db // fsub v27.2d, v30.2d, v27.2d
+	VSHL $52, V28.D2, V28.D2
+	VSHL $52, V29.D2, V29.D2
+	FMOVQ 560(R21), F25
+	FMOVQ 544(R21), F24
+	VMOV V24.B16, V23.B16
+	WORD $0x4e79cff7 // fmla v23.2d, v31.2d, v25.2d
+	WORD $0x4e79cfd8 // fmla v24.2d, v30.2d, v25.2d
+	FMOVQ 240(R21), F25
+	VMOV V25.B16, V22.B16
+	WORD $0x4e77cff6 // fmla v22.2d, v31.2d, v23.2d
+	WORD $0x4e78cfd9 // fmla v25.2d, v30.2d, v24.2d
+	WORD $0x6e76df9f // fmul v31.2d, v28.2d, v22.2d
+	WORD $0x6e79dfbe // fmul v30.2d, v29.2d, v25.2d
+	FSTPQ (F31, F30), (R1)
+	FMOVQ 304(R21), F31
+	FMOVQ 320(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7fcf5d // fmla v29.2d, v26.2d, v31.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 336(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 352(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 368(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 384(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 400(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 416(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 432(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FMOVQ 448(R21), F30
+	VMOV V30.B16, V29.B16
+	WORD $0x4e7ccf5d // fmla v29.2d, v26.2d, v28.2d
+	WORD $0x4e7fcf7e // fmla v30.2d, v27.2d, v31.2d
+	FMOVQ 240(R21), F31
+	VMOV V31.B16, V28.B16
+	WORD $0x4e7dcf5c // fmla v28.2d, v26.2d, v29.2d
+	WORD $0x4e7ecf7f // fmla v31.2d, v27.2d, v30.2d
+	FLDPQ (R1), (F30, F29)
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7ddfff // fmul v31.2d, v31.2d, v29.2d
+	FSTPQ (F30, F31), (R1)
+	ADD $32, R1
+	SUB $1, R0
+	CMP $1, R0
+	BGE l30
+l31:
+	B l4
+l4:
 	RET
 
 TEXT ·gatherScaled(SB), NOSPLIT, $0-80
@@ -9535,7 +11052,7 @@ l1:
 	FLDPQ nuggetTaper_nugget+0(R3), (F27, F26)
 	WORD $0x6e7fff7b // fdiv v27.2d, v27.2d, v31.2d
 	WORD $0x6e7eff5a // fdiv v26.2d, v26.2d, v30.2d
-	FMOVQ 560(R21), F25
+	FMOVQ 576(R21), F25
 	WORD $0x4e79c77b // fmaxnm v27.2d, v27.2d, v25.2d
 	WORD $0x4e79c75a // fmaxnm v26.2d, v26.2d, v25.2d
 	WORD $0x4e60d779 // fadd v25.2d, v27.2d, v0.2d
@@ -9547,7 +11064,7 @@ l1:
 	WORD $0x4e76d75a // fadd v26.2d, v26.2d, v22.2d
 	WORD $0x4e7dcf79 // fmla v25.2d, v27.2d, v29.2d
 	WORD $0x4e7ccf58 // fmla v24.2d, v26.2d, v28.2d
-	FMOVQ 576(R21), F29
+	FMOVQ 592(R21), F29
 	WORD $0x6efde7ff // fcmgt v31.2d, v31.2d, v29.2d
 	WORD $0x6efde7de // fcmgt v30.2d, v30.2d, v29.2d
 	FMOVQ 224(R21), F29
@@ -9575,7 +11092,7 @@ l1:
 	FLDPQ nuggetTaper_nugget+0(R3), (F27, F26)
 	WORD $0x6e7fff7b // fdiv v27.2d, v27.2d, v31.2d
 	WORD $0x6e7eff5a // fdiv v26.2d, v26.2d, v30.2d
-	FMOVQ 560(R21), F25
+	FMOVQ 576(R21), F25
 	WORD $0x4e79c77b // fmaxnm v27.2d, v27.2d, v25.2d
 	WORD $0x4e79c75a // fmaxnm v26.2d, v26.2d, v25.2d
 	WORD $0x4e60d779 // fadd v25.2d, v27.2d, v0.2d
@@ -9587,7 +11104,7 @@ l1:
 	WORD $0x4e76d75a // fadd v26.2d, v26.2d, v22.2d
 	WORD $0x4e7dcf79 // fmla v25.2d, v27.2d, v29.2d
 	WORD $0x4e7ccf58 // fmla v24.2d, v26.2d, v28.2d
-	FMOVQ 576(R21), F29
+	FMOVQ 592(R21), F29
 	WORD $0x6efde7ff // fcmgt v31.2d, v31.2d, v29.2d
 	WORD $0x6efde7de // fcmgt v30.2d, v30.2d, v29.2d
 	FMOVQ 224(R21), F29
@@ -9615,7 +11132,7 @@ l1:
 	FLDPQ nuggetTaper_nugget+0(R3), (F27, F26)
 	WORD $0x6e7fff7b // fdiv v27.2d, v27.2d, v31.2d
 	WORD $0x6e7eff5a // fdiv v26.2d, v26.2d, v30.2d
-	FMOVQ 560(R21), F25
+	FMOVQ 576(R21), F25
 	WORD $0x4e79c77b // fmaxnm v27.2d, v27.2d, v25.2d
 	WORD $0x4e79c75a // fmaxnm v26.2d, v26.2d, v25.2d
 	WORD $0x4e60d779 // fadd v25.2d, v27.2d, v0.2d
@@ -9627,7 +11144,7 @@ l1:
 	WORD $0x4e76d75a // fadd v26.2d, v26.2d, v22.2d
 	WORD $0x4e7dcf79 // fmla v25.2d, v27.2d, v29.2d
 	WORD $0x4e7ccf58 // fmla v24.2d, v26.2d, v28.2d
-	FMOVQ 576(R21), F29
+	FMOVQ 592(R21), F29
 	WORD $0x6efde7ff // fcmgt v31.2d, v31.2d, v29.2d
 	WORD $0x6efde7de // fcmgt v30.2d, v30.2d, v29.2d
 	FMOVQ 224(R21), F29
@@ -9741,8 +11258,13 @@ l5:
 	WORD $0x6e65dcbc // fmul v28.2d, v5.2d, v5.2d
 	WORD $0x4efdcfca // fmls v10.2d, v30.2d, v29.2d
 	WORD $0x4efccfeb // fmls v11.2d, v31.2d, v28.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	FMOVQ 192(R21), F29
+	WORD $0x4ee0c7bc // fminnm v28.2d, v29.2d, v0.2d
+	WORD $0x4ee1c7bd // fminnm v29.2d, v29.2d, v1.2d
+	WORD $0x6ee1fb9c // fsqrt v28.2d, v28.2d
+	WORD $0x6ee1fbbd // fsqrt v29.2d, v29.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
 	FSTPQ (F30, F31), (R1)
 	WORD $0x6e7edc5d // fmul v29.2d, v2.2d, v30.2d
 	WORD $0x6e7fdc7c // fmul v28.2d, v3.2d, v31.2d
@@ -9757,8 +11279,13 @@ l5:
 	WORD $0x6e69dd3c // fmul v28.2d, v9.2d, v9.2d
 	WORD $0x4efdcfca // fmls v10.2d, v30.2d, v29.2d
 	WORD $0x4efccfeb // fmls v11.2d, v31.2d, v28.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	FMOVQ 192(R21), F29
+	WORD $0x4ee6c7bc // fminnm v28.2d, v29.2d, v6.2d
+	WORD $0x4ee7c7bd // fminnm v29.2d, v29.2d, v7.2d
+	WORD $0x6ee1fb9c // fsqrt v28.2d, v28.2d
+	WORD $0x6ee1fbbd // fsqrt v29.2d, v29.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
 	FSTPQ (F30, F31), 128(R1)
 	WORD $0x6e7edd1e // fmul v30.2d, v8.2d, v30.2d
 	WORD $0x6e7fdd3f // fmul v31.2d, v9.2d, v31.2d
@@ -9766,8 +11293,13 @@ l5:
 	FMOVQ 240(R21), F31
 	WORD $0x6e6afffe // fdiv v30.2d, v31.2d, v10.2d
 	WORD $0x6e6bffff // fdiv v31.2d, v31.2d, v11.2d
-	WORD $0x6ee1fbde // fsqrt v30.2d, v30.2d
-	WORD $0x6ee1fbff // fsqrt v31.2d, v31.2d
+	FMOVQ 192(R21), F29
+	WORD $0x4eeac7bc // fminnm v28.2d, v29.2d, v10.2d
+	WORD $0x4eebc7bd // fminnm v29.2d, v29.2d, v11.2d
+	WORD $0x6ee1fb9c // fsqrt v28.2d, v28.2d
+	WORD $0x6ee1fbbd // fsqrt v29.2d, v29.2d
+	WORD $0x6e7edf9e // fmul v30.2d, v28.2d, v30.2d
+	WORD $0x6e7fdfbf // fmul v31.2d, v29.2d, v31.2d
 	FSTPQ (F30, F31), 256(R1)
 	MOVD R0, R5
 	MOVD R2, R6
@@ -10669,17 +12201,19 @@ DATA constants<>+480(SB)/8, $0x4010000000000000
 DATA constants<>+488(SB)/8, $0x4010000000000000
 DATA constants<>+496(SB)/8, $0x0000000000000000
 DATA constants<>+504(SB)/8, $0x0000000000000000
-DATA constants<>+512(SB)/8, $0x405e000000000000
-DATA constants<>+520(SB)/8, $0x405e000000000000
-DATA constants<>+528(SB)/8, $0xbff71547652b82fe
-DATA constants<>+536(SB)/8, $0xbff71547652b82fe
-DATA constants<>+544(SB)/8, $0x3fd5555555555555
-DATA constants<>+552(SB)/8, $0x3fd5555555555555
-DATA constants<>+560(SB)/8, $0x3e45798ee2308c3a
-DATA constants<>+568(SB)/8, $0x3e45798ee2308c3a
-DATA constants<>+576(SB)/8, $0x3c9cd2b297d889bc
-DATA constants<>+584(SB)/8, $0x3c9cd2b297d889bc
-GLOBL constants<>(SB), RODATA|NOPTR, $592
+DATA constants<>+512(SB)/8, $0xbff71547652b82fe
+DATA constants<>+520(SB)/8, $0xbff71547652b82fe
+DATA constants<>+528(SB)/8, $0xc065a3f2eed8cace
+DATA constants<>+536(SB)/8, $0xc065a3f2eed8cace
+DATA constants<>+544(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+552(SB)/8, $0xbfe62e42fefa39ef
+DATA constants<>+560(SB)/8, $0x3fc47fd3ffac83b4
+DATA constants<>+568(SB)/8, $0x3fc47fd3ffac83b4
+DATA constants<>+576(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+584(SB)/8, $0x3e45798ee2308c3a
+DATA constants<>+592(SB)/8, $0x3c9cd2b297d889bc
+DATA constants<>+600(SB)/8, $0x3c9cd2b297d889bc
+GLOBL constants<>(SB), RODATA|NOPTR, $608
 
 DATA packings<>+0(SB)/8, $0x0000000000000000
 DATA packings<>+8(SB)/8, $0x0000000000000000

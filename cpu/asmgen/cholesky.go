@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 )
@@ -145,7 +147,8 @@ func (p panel) factor(sums [tileSide][tileSide]vector) {
 				VFNMADD231PD(apply(VMULPD, sums[c][r], sums[c][later]), inverse, sums[later][r])
 			}
 		}
-		scale := root(inverse)
+		// √d/d takes less time than √(1/d). The cap makes it 0 where d is infinite.
+		scale := apply(VMULPD, root(apply(VMINPD, load(constant(math.MaxFloat64)), sums[c][c])), inverse)
 		VMOVUPD(scale, at(p.pivots, tileOffset(c, c)))
 		for r := c + 1; r < tileSide; r++ {
 			VMOVUPD(apply(VMULPD, sums[c][r], scale), at(p.pivots, tileOffset(r, c)))

@@ -21,8 +21,8 @@ func krigingFunctions() {
 }
 
 // correlateBy takes exp(−x) as decay does, in several registers of so many vecs at a time.
+// The square roots run a step ahead, so that the divider works beside the multipliers.
 func correlateBy(vecs int) {
-	const largestDecay = 120
 	registerBytes := vecs * vectorBytes
 	registers := length("squares")
 	steps := []int{6, 1}
@@ -30,38 +30,62 @@ func correlateBy(vecs int) {
 		SHRQ(U8(1), registers)
 		steps = []int{12, 4, 1}
 	}
-	series := powerSeries()
 	values := base("values")
 	squares := base("squares")
-	rate := spread(VBROADCASTSD, "rate")
-	// The polynomials that multiply exp(−x), in the order of kernels.Correlation.
-	polynomials := [][]float64{{1}, {1, 1}, {1, 1, 1.0 / 3}}
+	rate := apply(VMULPD, spread(VBROADCASTSD, "rate"), constant(-math.Log2E))
+	// The polynomials in e = −x/ln 2 that multiply 2^e, in the order of kernels.Correlation.
+	polynomials := [][]float64{{1}, {1, -math.Ln2}, {1, -math.Ln2, math.Ln2 * math.Ln2 / 3}}
+	roots := clone(values)
+	takeRoot := func() {
+		VMOVUPD(root(load(at(squares, 0))), at(roots, 0))
+		advance(registerBytes, squares, roots)
+	}
+	ahead, enough := clone(U32(steps[0])), newLabel()
+	CMPQ(registers, ahead)
+	JGE(enough)
+	MOVQ(registers, ahead)
+	Label(string(enough))
+	SUBQ(ahead, registers)
+	unrolled(ahead, 1, func(int) { takeRoot() })
 	choose(number("correlation"), 1, len(polynomials), func(correlation int) {
-		polynomial := polynomials[correlation-1]
 		inSteps(registers, steps, func(slots int) {
-			var fractions []vector
-			for slot := range slots {
-				x := apply(VMULPD, root(load(at(squares, slot*registerBytes))), rate)
-				VMINPD(constant(largestDecay), x, x)
-				exponent := apply(VMULPD, x, constant(-math.Log2E))
-				rounded := apply(VADDPD, exponent, constant(roundingBias))
-				fractions = append(fractions, apply(VSUBPD, exponent, apply(VSUBPD, rounded, constant(roundingBias))))
-				factor := apply(VPSLLQ, rounded, U8(mantissaBits))
-				if len(polynomial) > 1 {
-					sum := load(constant(polynomial[len(polynomial)-1]))
-					for term := len(polynomial) - 2; term >= 0; term-- {
-						VFMADD213PD(constant(polynomial[term]), x, sum)
-					}
-					VMULPD(sum, factor, factor)
-				}
-				VMOVUPD(factor, at(values, slot*registerBytes))
-			}
-			for slot, power := range horner(series, fractions) {
-				VMOVUPD(apply(VMULPD, power, at(values, slot*registerBytes)), at(values, slot*registerBytes))
-			}
-			advance(slots*registerBytes, values, squares)
+			correlateRoots(values, slots, registerBytes, rate, polynomials[correlation-1], takeRoot)
+		})
+		inSteps(ahead, steps, func(slots int) {
+			correlateRoots(values, slots, registerBytes, rate, polynomials[correlation-1], func() {})
 		})
 	})
+}
+
+// correlateRoots replaces the next distances by their correlations. It calls beside once for each.
+func correlateRoots(values integer, slots, registerBytes int, rate vector, polynomial []float64, beside func()) {
+	const largestDecay = 120
+	var fractions []vector
+	for slot := range slots {
+		if slot%2 == 0 {
+			beside()
+		}
+		exponent := apply(VMULPD, rate, at(values, slot*registerBytes))
+		VMAXPD(constant(-largestDecay*math.Log2E), exponent, exponent)
+		rounded := apply(VADDPD, exponent, constant(roundingBias))
+		fractions = append(fractions, apply(VSUBPD, exponent, apply(VSUBPD, rounded, constant(roundingBias))))
+		factor := apply(VPSLLQ, rounded, U8(mantissaBits))
+		if len(polynomial) > 1 {
+			sum := load(constant(polynomial[len(polynomial)-1]))
+			for term := len(polynomial) - 2; term >= 0; term-- {
+				VFMADD213PD(constant(polynomial[term]), exponent, sum)
+			}
+			VMULPD(sum, factor, factor)
+		}
+		VMOVUPD(factor, at(values, slot*registerBytes))
+	}
+	for range slots / 2 {
+		beside()
+	}
+	for slot, power := range horner(powerSeries(), fractions) {
+		VMOVUPD(apply(VMULPD, power, at(values, slot*registerBytes)), at(values, slot*registerBytes))
+	}
+	advance(slots*registerBytes, values)
 }
 
 func gatherScaled() {
