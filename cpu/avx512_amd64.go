@@ -12,6 +12,7 @@ var useAVX512 = cpu.X86.HasAVX512F && cpu.X86.HasAVX512VL && cpu.X86.HasAVX512DQ
 func widestCholesky(matrix []tile, blocks int, pairs *tabledPairs) {
 	if useAssembly && useAVX512 {
 		copyLeftPairs(matrix, pairs)
+		clearSpareSide(matrix, blocks)
 		choleskyAVX512(matrix, blocks)
 	} else {
 		cholesky(matrix, blocks, pairs)

@@ -11,7 +11,7 @@ import (
 const (
 	correlationSide = iota
 	targetSide
-	onesSide
+	spareSide // a tile has room for it
 )
 
 // kriger does simple kriging for a quad; see reference.krige for the definition.
@@ -211,9 +211,7 @@ func (k *kriger) setNuggets() {
 // setSides writes the right-hand sides, tileSide vecs a member.
 func (k *kriger) setSides(sides []vec) {
 	for i := range k.correlations {
-		member := (*[tileSide]vec)(sides[i*tileSide:])
-		member[correlationSide] = k.correlations[i]
-		member[onesSide] = ones
+		sides[i*tileSide+correlationSide] = k.correlations[i]
 	}
 	target, common := []scaledColumn{{column: k.targets[0]}}, k.pairs.common*tileSide
 	gather(sides[targetSide:], tileSide, k.used[:common], true, target)

@@ -13,15 +13,14 @@ func (k *kriger) reportFactored(sides []vec, products *[tileSide]vec) {
 	if len(k.targets) == 1 {
 		k.write(out.Value, 0, negated(products[targetSide]))
 	}
-	sum := negated(products[onesSide])
-	k.reportMoments(negated(products[correlationSide]), sum)
-	if len(k.targets) > 1 || k.job.want.Has(solver.WantWeightNorm|solver.WantNEff|solver.WantLeverage) {
+	k.reportMoments(negated(products[correlationSide]))
+	if len(k.targets) > 1 || k.job.want.Has(solver.WantWeightNorm|solver.WantWeightSum|solver.WantNEff|solver.WantLeverage) {
 		k.side = resized(k.side, len(k.distances))
 		for i := range k.side {
 			k.side[i] = sides[i*tileSide+correlationSide]
 		}
 		solveUpper(k.matrix, k.side)
-		k.reportWeights(k.side, sum)
+		k.reportWeights(k.side)
 		if len(k.targets) > 1 {
 			k.writeTargets(out.Value, 0, 1, k.side)
 		}
@@ -32,18 +31,14 @@ func (k *kriger) reportFactored(sides []vec, products *[tileSide]vec) {
 func (k *kriger) reportTied() {
 	k.side = append(k.side[:0], k.correlations...)
 	k.solve(k.side)
-	var sum vec
-	for i := range k.side {
-		sum.set(sum.get().plus(k.side[i].get()))
-	}
-	k.reportMoments(dot(k.side, k.correlations), sum)
-	k.reportWeights(k.side, sum)
+	k.reportMoments(dot(k.side, k.correlations))
+	k.reportWeights(k.side)
 	k.writeTargets(k.task.out.Value, 0, 1, k.side)
 	k.reportSlopes()
 }
 
-// reportMoments writes what follows from h, λᵀρ and Σλ.
-func (k *kriger) reportMoments(explained, sum vec) {
+// reportMoments writes what follows from h and λᵀρ.
+func (k *kriger) reportMoments(explained vec) {
 	if k.job.want == 0 {
 		return
 	}
@@ -55,12 +50,16 @@ func (k *kriger) reportMoments(explained, sum vec) {
 	out := k.task.out
 	k.write(out.Variance, 0, variance)
 	k.write(out.Bandwidth, 0, bandwidth)
-	k.write(out.WeightSum, 0, sum)
 }
 
 // reportWeights writes the outputs that describe λ.
-func (k *kriger) reportWeights(lambda []vec, sum vec) {
+func (k *kriger) reportWeights(lambda []vec) {
 	out := k.task.out
+	var sum vec
+	for i := range lambda {
+		sum.set(sum.get().plus(lambda[i].get()))
+	}
+	k.write(out.WeightSum, 0, sum)
 	length := k.norm(lambda)
 	k.write(out.WeightNorm, 0, length)
 	var rows vec

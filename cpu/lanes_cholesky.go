@@ -29,13 +29,14 @@ func vecsOf(tiles []tile) []vec {
 // left (Golub and Van Loan 2013, section 4.2.9). An infinite diagonal entry gives
 // a column of zeros, which drops its slot.
 //
-// One more block holds right-hand sides B as rows. They become L⁻¹B, and BᵀK⁻¹B
-// is subtracted from the lower half of that block's last tile.
+// One more block holds two right-hand sides B as rows. They become L⁻¹B, and BᵀK⁻¹B
+// is subtracted from the lower half of that block's last tile. Its third row is scratch.
 //
 // The tiles of copyLeftPairs are read from their table, which the assembly does
 // as it comes to them: the matrix is larger than many a first-level cache.
 func choleskyGo(matrix []tile, blocks int, pairs *tabledPairs) {
 	copyLeftPairsGo(matrix, pairs)
+	clearSpareSide(matrix, blocks)
 	for j := 0; ; j++ {
 		left, pivots := matrix[firstTile(j):][:j], &matrix[firstTile(j)+j]
 		subtractProduct(pivots, left, left)
@@ -62,6 +63,14 @@ func choleskyGo(matrix []tile, blocks int, pairs *tabledPairs) {
 				t[2][r].set(c)
 			}
 		}
+	}
+}
+
+// clearSpareSide serves a loop that solves whole tiles, in which leftovers could become subnormal and slow.
+func clearSpareSide(matrix []tile, blocks int) {
+	sides := vecsOf(matrix[firstTile(blocks):][:blocks])
+	for i := spareSide; i < len(sides); i += tileSide {
+		sides[i] = vec{}
 	}
 }
 

@@ -11180,6 +11180,21 @@ l1:
 	FLDPQ 128(R1), (F6, F7)
 	FLDPQ 160(R1), (F8, F9)
 	FLDPQ 256(R1), (F10, F11)
+	MOVD blocks+24(FP), R5
+	ADD $(1), R5, R6
+	MUL R5, R6
+	MOVD $144, R20
+	MUL R20, R6, R6
+	MOVD matrix_base+0(FP), R5
+	ADD R5, R6
+	ADD R2, R6
+	FLDPQ (R6), (F12, F13)
+	FLDPQ 32(R6), (F14, F15)
+	FLDPQ 96(R6), (F16, F17)
+	FLDPQ 128(R6), (F18, F19)
+	FLDPQ 192(R6), (F20, F21)
+	FLDPQ 224(R6), (F22, F23)
+	SUB R2, R6
 	MOVD R0, R5
 	CMP R1, R5
 	BGE l4
@@ -11199,6 +11214,20 @@ l3:
 	WORD $0x4efacf89 // fmls v9.2d, v28.2d, v26.2d
 	WORD $0x4efbcf6a // fmls v10.2d, v27.2d, v27.2d
 	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	FLDPQ (R6), (F25, F24)
+	WORD $0x4ef9cfec // fmls v12.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcd // fmls v13.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb0 // fmls v16.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf91 // fmls v17.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf74 // fmls v20.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf55 // fmls v21.2d, v26.2d, v24.2d
+	FLDPQ 32(R6), (F25, F24)
+	WORD $0x4ef9cfee // fmls v14.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcf // fmls v15.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb2 // fmls v18.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf93 // fmls v19.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf76 // fmls v22.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf57 // fmls v23.2d, v26.2d, v24.2d
 	FLDPQ 96(R5), (F31, F30)
 	FLDPQ 128(R5), (F29, F28)
 	FLDPQ 160(R5), (F27, F26)
@@ -11214,6 +11243,20 @@ l3:
 	WORD $0x4efacf89 // fmls v9.2d, v28.2d, v26.2d
 	WORD $0x4efbcf6a // fmls v10.2d, v27.2d, v27.2d
 	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	FLDPQ 96(R6), (F25, F24)
+	WORD $0x4ef9cfec // fmls v12.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcd // fmls v13.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb0 // fmls v16.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf91 // fmls v17.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf74 // fmls v20.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf55 // fmls v21.2d, v26.2d, v24.2d
+	FLDPQ 128(R6), (F25, F24)
+	WORD $0x4ef9cfee // fmls v14.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcf // fmls v15.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb2 // fmls v18.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf93 // fmls v19.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf76 // fmls v22.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf57 // fmls v23.2d, v26.2d, v24.2d
 	FLDPQ 192(R5), (F31, F30)
 	FLDPQ 224(R5), (F29, F28)
 	FLDPQ 256(R5), (F27, F26)
@@ -11229,20 +11272,33 @@ l3:
 	WORD $0x4efacf89 // fmls v9.2d, v28.2d, v26.2d
 	WORD $0x4efbcf6a // fmls v10.2d, v27.2d, v27.2d
 	WORD $0x4efacf4b // fmls v11.2d, v26.2d, v26.2d
+	FLDPQ 192(R6), (F25, F24)
+	WORD $0x4ef9cfec // fmls v12.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcd // fmls v13.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb0 // fmls v16.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf91 // fmls v17.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf74 // fmls v20.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf55 // fmls v21.2d, v26.2d, v24.2d
+	FLDPQ 224(R6), (F25, F24)
+	WORD $0x4ef9cfee // fmls v14.2d, v31.2d, v25.2d
+	WORD $0x4ef8cfcf // fmls v15.2d, v30.2d, v24.2d
+	WORD $0x4ef9cfb2 // fmls v18.2d, v29.2d, v25.2d
+	WORD $0x4ef8cf93 // fmls v19.2d, v28.2d, v24.2d
+	WORD $0x4ef9cf76 // fmls v22.2d, v27.2d, v25.2d
+	WORD $0x4ef8cf57 // fmls v23.2d, v26.2d, v24.2d
 	ADD $288, R5
+	ADD $288, R6
 	CMP R1, R5
 	BLT l3
 l4:
+	FSTPQ (F12, F13), (R6)
+	FSTPQ (F14, F15), 32(R6)
+	FSTPQ (F16, F17), 96(R6)
+	FSTPQ (F18, F19), 128(R6)
+	FSTPQ (F20, F21), 192(R6)
+	FSTPQ (F22, F23), 224(R6)
 	TST R3, R3
-	BNE l5
-	FSTPQ (F0, F1), (R1)
-	FSTPQ (F2, F3), 32(R1)
-	FSTPQ (F4, F5), 64(R1)
-	FSTPQ (F6, F7), 128(R1)
-	FSTPQ (F8, F9), 160(R1)
-	FSTPQ (F10, F11), 256(R1)
-	B l2
-l5:
+	BEQ l2
 	FMOVQ 240(R21), F31
 	WORD $0x6e60fffe // fdiv v30.2d, v31.2d, v0.2d
 	WORD $0x6e61ffff // fdiv v31.2d, v31.2d, v1.2d
@@ -11308,11 +11364,10 @@ l5:
 	ADD R6, R5
 	MOVD blocks+24(FP), R7
 	SUB R3, R7
-	MOVD R3, R8
-	MOVD pairs+32(FP), R9
-	MOVD tabledPairs_common+0(R9), R9
-	CMP R9, R7
-	BGE l6
+	MOVD pairs+32(FP), R8
+	MOVD tabledPairs_common+0(R8), R8
+	CMP R8, R7
+	BGE l5
 	MOVD $48, R20
 	MUL R20, R7, R7
 	MOVD pairs+32(FP), R8
@@ -11768,9 +11823,9 @@ l14:
 	CMP R11, R7
 	BLT l11
 l12:
-	MOVD $1, R8
-l6:
-	MOVD R8, R7
+	B l6
+l5:
+	ADD $(-1), R3, R7
 	CMP $1, R7
 	BLT l16
 l15:
@@ -11924,6 +11979,57 @@ l18:
 	CMP $1, R7
 	BGE l15
 l16:
+l6:
+	MOVD blocks+24(FP), R0
+	ADD $(1), R0, R5
+	MUL R0, R5
+	MOVD $144, R20
+	MUL R20, R5, R5
+	MOVD matrix_base+0(FP), R0
+	ADD R0, R5
+	ADD R2, R5
+	FLDPQ (R5), (F31, F30)
+	FLDPQ 32(R5), (F29, F28)
+	FLDPQ 96(R5), (F27, F26)
+	FLDPQ 128(R5), (F25, F24)
+	FLDPQ 192(R5), (F23, F22)
+	FLDPQ 224(R5), (F21, F20)
+	FLDPQ (R1), (F19, F18)
+	WORD $0x6e73dfff // fmul v31.2d, v31.2d, v19.2d
+	WORD $0x6e72dfde // fmul v30.2d, v30.2d, v18.2d
+	WORD $0x6e73dfbd // fmul v29.2d, v29.2d, v19.2d
+	WORD $0x6e72df9c // fmul v28.2d, v28.2d, v18.2d
+	FLDPQ 32(R1), (F19, F18)
+	WORD $0x4ef3cffb // fmls v27.2d, v31.2d, v19.2d
+	WORD $0x4ef2cfda // fmls v26.2d, v30.2d, v18.2d
+	WORD $0x4ef3cfb9 // fmls v25.2d, v29.2d, v19.2d
+	WORD $0x4ef2cf98 // fmls v24.2d, v28.2d, v18.2d
+	FLDPQ 64(R1), (F19, F18)
+	WORD $0x4ef3cff7 // fmls v23.2d, v31.2d, v19.2d
+	WORD $0x4ef2cfd6 // fmls v22.2d, v30.2d, v18.2d
+	WORD $0x4ef3cfb5 // fmls v21.2d, v29.2d, v19.2d
+	WORD $0x4ef2cf94 // fmls v20.2d, v28.2d, v18.2d
+	FLDPQ 128(R1), (F19, F18)
+	WORD $0x6e73df7b // fmul v27.2d, v27.2d, v19.2d
+	WORD $0x6e72df5a // fmul v26.2d, v26.2d, v18.2d
+	WORD $0x6e73df39 // fmul v25.2d, v25.2d, v19.2d
+	WORD $0x6e72df18 // fmul v24.2d, v24.2d, v18.2d
+	FLDPQ 160(R1), (F19, F18)
+	WORD $0x4ef3cf77 // fmls v23.2d, v27.2d, v19.2d
+	WORD $0x4ef2cf56 // fmls v22.2d, v26.2d, v18.2d
+	WORD $0x4ef3cf35 // fmls v21.2d, v25.2d, v19.2d
+	WORD $0x4ef2cf14 // fmls v20.2d, v24.2d, v18.2d
+	FLDPQ 256(R1), (F19, F18)
+	WORD $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD $0x6e72ded6 // fmul v22.2d, v22.2d, v18.2d
+	WORD $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
+	WORD $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	FSTPQ (F31, F30), (R5)
+	FSTPQ (F29, F28), 32(R5)
+	FSTPQ (F27, F26), 96(R5)
+	FSTPQ (F25, F24), 128(R5)
+	FSTPQ (F23, F22), 192(R5)
+	FSTPQ (F21, F20), 224(R5)
 	ADD $(288), R1, R0
 	ADD $288, R2
 	SUB $1, R3

@@ -85,43 +85,79 @@ func (p panel) blocks() func(count int) []integer {
 	}
 }
 
+// sideRows is how many rows of the last block are right-hand sides.
+const sideRows = 2
+
+// sideBlock is the last block, less its spare row.
+type sideBlock struct{ oneBlock }
+
+func (b sideBlock) loadColumn(column int) (values []vector) {
+	for row := range sideRows {
+		values = append(values, load(at(b.pointer, tileOffset(row, column))))
+	}
+	return values
+}
+
+// lastBlock returns the start of the right-hand sides.
+func lastBlock() sideBlock {
+	blocks := number("blocks")
+	start := address(at(blocks, 1))
+	IMULQ(blocks, start)
+	IMUL3Q(I32(tileBytes/2), start, start)
+	ADDQ(base("matrix"), start)
+	return sideBlock{oneBlock{start}}
+}
+
 func cholesky() {
 	eachPanel(func(p panel, done LabelRef) {
-		sums := loadLowerHalf(p.pivots)
-		from := clone(p.block)
-		while(from, p.pivots, func() {
-			for k := range tileSide {
-				column := loadColumn(from, k)
-				lowerHalf(func(r, c int) { VFNMADD231PD(column[r], column[c], sums[c][r]) })
-			}
-			advance(tileBytes, from)
-		})
-		more := newLabel()
-		TESTQ(p.below, p.below)
-		JNE(more)
-		lowerHalf(func(r, c int) { VMOVUPD(sums[c][r], at(p.pivots, tileOffset(r, c))) })
-		JMP(done)
-		Label(string(more))
-		p.factor(sums)
-
+		p.factor(p.updateDiagonalAndSides(done))
 		next := p.blocks()
 		next(1)
-		column, stored := number("blocks"), newLabel()
+		column, stored, finished := number("blocks"), newLabel(), newLabel()
 		SUBQ(p.below, column)
-		left := clone(p.below)
 		CMPQ(column, clone(pairsField("common")))
 		JGE(stored)
 		eachLeftTile(blockPlaces(column), func(sums [][]vector) {
 			rows := oneBlock{next(1)[0]}
 			p.finish(rows, p.subtractProductsFrom(sums, rows))
 		})
-		MOVQ(U32(1), left) // the right-hand sides
+		JMP(finished)
 		Label(string(stored))
-		unrolled(left, 1, func(int) {
+		unrolled(address(at(p.below, -1)), 1, func(int) {
 			rows := oneBlock{next(1)[0]}
 			p.finish(rows, p.subtractProducts(rows))
 		})
+		Label(string(finished))
+		sides := lastBlock()
+		p.finish(sides, p.loadTiles(sides))
 	})
+}
+
+// updateDiagonalAndSides subtracts the products from a panel's first and last tiles in
+// one loop, since neither has enough sums to keep the multipliers busy. It stores the
+// sides and returns the diagonal. If they are one tile, it stores that and jumps to done.
+func (p panel) updateDiagonalAndSides(done LabelRef) [tileSide][tileSide]vector {
+	sums, sides := loadLowerHalf(p.pivots), lastBlock()
+	sideSums := p.loadTiles(sides)
+	SUBQ(p.width, sides.pointer)
+	from := clone(p.block)
+	while(from, p.pivots, func() {
+		for k := range tileSide {
+			column := loadColumn(from, k)
+			lowerHalf(func(r, c int) { VFNMADD231PD(column[r], column[c], sums[c][r]) })
+			for r := range sideRows {
+				side := load(at(sides.pointer, tileOffset(r, k)))
+				for c := range tileSide {
+					VFNMADD231PD(side, column[c], sideSums[c][r])
+				}
+			}
+		}
+		advance(tileBytes, from, sides.pointer)
+	})
+	storeTiles(sides, sideSums)
+	TESTQ(p.below, p.below)
+	JEQ(done)
+	return sums
 }
 
 func lowerHalf(do func(r, c int)) {
