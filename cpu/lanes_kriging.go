@@ -142,7 +142,8 @@ func copyLeftPairsGo(matrix []tile, pairs *tabledPairs) {
 	}
 }
 
-// copyOtherPairsGo fills the tiles that copyLeftPairs does not.
+// copyOtherPairsGo fills the tiles that copyLeftPairs does not. Only their entries
+// under the matrix's diagonal count, and the assembly writes no others.
 func copyOtherPairsGo(matrix []tile, pairs *tabledPairs) {
 	for column := range pairs.common {
 		pairs.copyColumn(matrix, column, column, column+1)

@@ -7095,40 +7095,21 @@ l1:
 	MOVQ         tabledPairs_values+0(DI), DI
 	LEAQ         (DI)(SI*8), SI
 	MOVL         16(CX), DI
-	MOVQ         pairs+24(FP), R8
-	MOVQ         tabledPairs_stride+0(R8), R8
-	IMULQ        R8, DI
-	MOVQ         pairs+24(FP), R8
-	MOVQ         tabledPairs_values+0(R8), R8
-	LEAQ         (R8)(DI*8), DI
-	MOVL         32(CX), R8
-	MOVQ         pairs+24(FP), R9
-	MOVQ         tabledPairs_stride+0(R9), R9
-	IMULQ        R9, R8
-	MOVQ         pairs+24(FP), R9
-	MOVQ         tabledPairs_values+0(R9), R9
-	LEAQ         (R9)(R8*8), R8
-	MOVL         (CX), R9
-	VBROADCASTSD (SI)(R9*8), Y0
-	VBROADCASTSD (DI)(R9*8), Y1
-	VBROADCASTSD (R8)(R9*8), Y2
-	MOVL         16(CX), R9
-	VBROADCASTSD (SI)(R9*8), Y3
-	VBROADCASTSD (DI)(R9*8), Y4
-	VBROADCASTSD (R8)(R9*8), Y5
-	MOVL         32(CX), R9
-	VBROADCASTSD (SI)(R9*8), Y6
-	VBROADCASTSD (DI)(R9*8), Y7
-	VBROADCASTSD (R8)(R9*8), Y8
-	VMOVUPD      Y0, (AX)
-	VMOVUPD      Y3, 32(AX)
-	VMOVUPD      Y6, 64(AX)
-	VMOVUPD      Y1, 96(AX)
-	VMOVUPD      Y4, 128(AX)
-	VMOVUPD      Y7, 160(AX)
-	VMOVUPD      Y2, 192(AX)
-	VMOVUPD      Y5, 224(AX)
-	VMOVUPD      Y8, 256(AX)
+	VBROADCASTSD (SI)(DI*8), Y0
+	VMOVUPD      Y0, 32(AX)
+	MOVL         32(CX), DI
+	VBROADCASTSD (SI)(DI*8), Y0
+	VMOVUPD      Y0, 64(AX)
+	MOVL         16(CX), SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_stride+0(DI), DI
+	IMULQ        DI, SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_values+0(DI), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVL         32(CX), DI
+	VBROADCASTSD (SI)(DI*8), Y0
+	VMOVUPD      Y0, 160(AX)
 	ADDQ         $+288, DX
 	ADDQ         DX, AX
 	ADDQ         $+48, CX
@@ -7145,41 +7126,67 @@ l2:
 	JGE  l4
 
 l3:
-	MOVL  (CX), SI
-	MOVQ  pairs+24(FP), DI
-	MOVQ  tabledPairs_stride+0(DI), DI
-	IMULQ DI, SI
-	MOVQ  pairs+24(FP), DI
-	MOVQ  tabledPairs_values+0(DI), DI
-	LEAQ  (DI)(SI*8), SI
-	MOVL  4(CX), DI
-	MOVQ  pairs+24(FP), R8
-	MOVQ  tabledPairs_stride+0(R8), R8
-	IMULQ R8, DI
-	MOVQ  pairs+24(FP), R8
-	MOVQ  tabledPairs_values+0(R8), R8
-	LEAQ  (R8)(DI*8), DI
-	MOVL  8(CX), R8
-	MOVQ  pairs+24(FP), R9
-	MOVQ  tabledPairs_stride+0(R9), R9
-	IMULQ R9, R8
-	MOVQ  pairs+24(FP), R9
-	MOVQ  tabledPairs_values+0(R9), R9
-	LEAQ  (R9)(R8*8), R8
-	MOVL  12(CX), R9
-	MOVQ  pairs+24(FP), R10
-	MOVQ  tabledPairs_stride+0(R10), R10
-	IMULQ R10, R9
-	MOVQ  pairs+24(FP), R10
-	MOVQ  tabledPairs_values+0(R10), R10
-	LEAQ  (R10)(R9*8), R9
-	MOVQ  AX, R10
-	MOVQ  DX, R11
-	MOVQ  CX, R12
-	CMPQ  R12, BX
-	JGE   l6
+	MOVL         (CX), SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_stride+0(DI), DI
+	IMULQ        DI, SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_values+0(DI), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVL         4(CX), DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_stride+0(R8), R8
+	IMULQ        R8, DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_values+0(R8), R8
+	LEAQ         (R8)(DI*8), DI
+	MOVL         8(CX), R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_stride+0(R9), R9
+	IMULQ        R9, R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_values+0(R9), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVL         12(CX), R9
+	MOVQ         pairs+24(FP), R10
+	MOVQ         tabledPairs_stride+0(R10), R10
+	IMULQ        R10, R9
+	MOVQ         pairs+24(FP), R10
+	MOVQ         tabledPairs_values+0(R10), R10
+	LEAQ         (R10)(R9*8), R9
+	MOVL         16(CX), R10
+	VBROADCASTSD (SI)(R10*8), Y0
+	MOVL         20(CX), R10
+	VBROADCASTSD (DI)(R10*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         24(CX), R10
+	VBROADCASTSD (R8)(R10*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         28(CX), R10
+	VBROADCASTSD (R9)(R10*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 32(AX)
+	MOVL         32(CX), R10
+	VBROADCASTSD (SI)(R10*8), Y0
+	MOVL         36(CX), R10
+	VBROADCASTSD (DI)(R10*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         40(CX), R10
+	VBROADCASTSD (R8)(R10*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         44(CX), R10
+	VBROADCASTSD (R9)(R10*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 64(AX)
+	MOVQ         AX, R10
+	MOVQ         DX, R11
+	LEAQ         48(CX), R12
+	CMPQ         R12, BX
+	JGE          l6
 
 l5:
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
 	MOVL         (R12), R13
 	VBROADCASTSD (SI)(R13*8), Y0
 	MOVL         4(R12), R13
@@ -7216,48 +7223,60 @@ l5:
 	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
 	VMOVUPD      Y0, 64(R10)
-	ADDQ         R11, R10
-	ADDQ         $+288, R11
 	ADDQ         $+48, R12
 	CMPQ         R12, BX
 	JLT          l5
 
 l6:
-	MOVL  16(CX), SI
-	MOVQ  pairs+24(FP), DI
-	MOVQ  tabledPairs_stride+0(DI), DI
-	IMULQ DI, SI
-	MOVQ  pairs+24(FP), DI
-	MOVQ  tabledPairs_values+0(DI), DI
-	LEAQ  (DI)(SI*8), SI
-	MOVL  20(CX), DI
-	MOVQ  pairs+24(FP), R8
-	MOVQ  tabledPairs_stride+0(R8), R8
-	IMULQ R8, DI
-	MOVQ  pairs+24(FP), R8
-	MOVQ  tabledPairs_values+0(R8), R8
-	LEAQ  (R8)(DI*8), DI
-	MOVL  24(CX), R8
-	MOVQ  pairs+24(FP), R9
-	MOVQ  tabledPairs_stride+0(R9), R9
-	IMULQ R9, R8
-	MOVQ  pairs+24(FP), R9
-	MOVQ  tabledPairs_values+0(R9), R9
-	LEAQ  (R9)(R8*8), R8
-	MOVL  28(CX), R9
-	MOVQ  pairs+24(FP), R10
-	MOVQ  tabledPairs_stride+0(R10), R10
-	IMULQ R10, R9
-	MOVQ  pairs+24(FP), R10
-	MOVQ  tabledPairs_values+0(R10), R10
-	LEAQ  (R10)(R9*8), R9
-	MOVQ  AX, R10
-	MOVQ  DX, R11
-	MOVQ  CX, R12
-	CMPQ  R12, BX
-	JGE   l8
+	MOVL         16(CX), SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_stride+0(DI), DI
+	IMULQ        DI, SI
+	MOVQ         pairs+24(FP), DI
+	MOVQ         tabledPairs_values+0(DI), DI
+	LEAQ         (DI)(SI*8), SI
+	MOVL         20(CX), DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_stride+0(R8), R8
+	IMULQ        R8, DI
+	MOVQ         pairs+24(FP), R8
+	MOVQ         tabledPairs_values+0(R8), R8
+	LEAQ         (R8)(DI*8), DI
+	MOVL         24(CX), R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_stride+0(R9), R9
+	IMULQ        R9, R8
+	MOVQ         pairs+24(FP), R9
+	MOVQ         tabledPairs_values+0(R9), R9
+	LEAQ         (R9)(R8*8), R8
+	MOVL         28(CX), R9
+	MOVQ         pairs+24(FP), R10
+	MOVQ         tabledPairs_stride+0(R10), R10
+	IMULQ        R10, R9
+	MOVQ         pairs+24(FP), R10
+	MOVQ         tabledPairs_values+0(R10), R10
+	LEAQ         (R10)(R9*8), R9
+	MOVL         32(CX), R10
+	VBROADCASTSD (SI)(R10*8), Y0
+	MOVL         36(CX), R10
+	VBROADCASTSD (DI)(R10*8), Y1
+	VBLENDPD     $0x02, Y1, Y0, Y0
+	MOVL         40(CX), R10
+	VBROADCASTSD (R8)(R10*8), Y1
+	VBLENDPD     $0x04, Y1, Y0, Y0
+	MOVL         44(CX), R10
+	VBROADCASTSD (R9)(R10*8), Y1
+	VBLENDPD     $0x08, Y1, Y0, Y0
+	VMOVUPD      Y0, 160(AX)
+	MOVQ         AX, R10
+	MOVQ         DX, R11
+	LEAQ         48(CX), R12
+	CMPQ         R12, BX
+	JGE          l8
 
 l7:
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
 	MOVL         (R12), R13
 	VBROADCASTSD (SI)(R13*8), Y0
 	MOVL         4(R12), R13
@@ -7294,8 +7313,6 @@ l7:
 	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
 	VMOVUPD      Y0, 160(R10)
-	ADDQ         R11, R10
-	ADDQ         $+288, R11
 	ADDQ         $+48, R12
 	CMPQ         R12, BX
 	JLT          l7
@@ -7331,11 +7348,13 @@ l8:
 	LEAQ  (R10)(R9*8), R9
 	MOVQ  AX, R10
 	MOVQ  DX, R11
-	MOVQ  CX, R12
+	LEAQ  48(CX), R12
 	CMPQ  R12, BX
 	JGE   l10
 
 l9:
+	ADDQ         R11, R10
+	ADDQ         $+288, R11
 	MOVL         (R12), R13
 	VBROADCASTSD (SI)(R13*8), Y0
 	MOVL         4(R12), R13
@@ -7372,8 +7391,6 @@ l9:
 	VBROADCASTSD (R9)(R13*8), Y1
 	VBLENDPD     $0x08, Y1, Y0, Y0
 	VMOVUPD      Y0, 256(R10)
-	ADDQ         R11, R10
-	ADDQ         $+288, R11
 	ADDQ         $+48, R12
 	CMPQ         R12, BX
 	JLT          l9

@@ -40,11 +40,6 @@ func tableRow(block integer, slot, lane int) integer {
 	return r
 }
 
-// commonRows returns the table's rows for a common block.
-func commonRows(block integer) []integer {
-	return []integer{tableRow(block, 0, 0), tableRow(block, 1, 0), tableRow(block, 2, 0)}
-}
-
 // fetchTile reads the tile of a block in a common block's column, with 1 lane of places or 4.
 func fetchTile(columns []integer, block integer, lanes int) [][]vector {
 	values := make([][]vector, tileSide)
@@ -66,7 +61,7 @@ func fetchTile(columns []integer, block integer, lanes int) [][]vector {
 
 // eachLeftTile reads the tiles under a common block's diagonal, from the top down.
 func eachLeftTile(column integer, use func(values [][]vector)) {
-	columns := commonRows(column)
+	columns := []integer{tableRow(column, 0, 0), tableRow(column, 1, 0), tableRow(column, 2, 0)}
 	block := address(at(column, blockPlaceBytes))
 	until := func(end integer, lanes int) {
 		while(block, end, func() {
@@ -120,7 +115,11 @@ func copyLeftPairs() {
 
 func copyOtherPairs() {
 	d := firstDiagonal()
-	d.until(commonPlacesEnd(), func() { storeTiles(oneBlock{d.tile}, fetchTile(commonRows(d.places), d.places, 1)) })
+	d.until(commonPlacesEnd(), func() {
+		for c := range tileSide - 1 {
+			copyRows(d.tile, d.places, c+1, c, []integer{tableRow(d.places, c, 0)})
+		}
+	})
 	end := placesEnd()
 	d.until(end, func() {
 		for c := range tileSide {
@@ -128,19 +127,25 @@ func copyOtherPairs() {
 			for lane := range 4 {
 				columns = append(columns, tableRow(d.places, c, lane))
 			}
+			copyRows(d.tile, d.places, c+1, c, columns)
 			tile, step := d.downwards()
-			block := clone(d.places)
+			block := address(at(d.places, blockPlaceBytes))
 			while(block, end, func() {
-				for r := range tileSide {
-					values := fetch(columns[0], []integer{place(block, r, 0)})
-					for lane := 1; lane < len(columns); lane++ {
-						VBLENDPD(U8(1<<lane), fetch(columns[lane], []integer{place(block, r, lane)}), values, values)
-					}
-					VMOVUPD(values, at(tile, tileOffset(r, c)))
-				}
 				step()
+				copyRows(tile, block, 0, c, columns)
 				advance(blockPlaceBytes, block)
 			})
 		}
 	})
+}
+
+// copyRows fills a tile's column c from a row on, given the table's row for 1 lane or for 4.
+func copyRows(tile, block integer, first, c int, columns []integer) {
+	for r := first; r < tileSide; r++ {
+		values := fetch(columns[0], []integer{place(block, r, 0)})
+		for lane := 1; lane < len(columns); lane++ {
+			VBLENDPD(U8(1<<lane), fetch(columns[lane], []integer{place(block, r, lane)}), values, values)
+		}
+		VMOVUPD(values, at(tile, tileOffset(r, c)))
+	}
 }

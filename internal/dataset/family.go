@@ -15,6 +15,9 @@ func checkFamily(data Table, spec config.Spec) error {
 	if row := slices.IndexFunc(exposures, func(exposure float64) bool { return exposure < 0 }); row >= 0 {
 		return &ValueError{spec.Exposure, row, fmt.Errorf("exposure %g is negative: give 0 or more, and not its logarithm", exposures[row])}
 	}
+	if spec.Family != config.Direction && !spec.Family.Linked() {
+		return nil
+	}
 	for _, target := range spec.Targets {
 		for row, value := range data[target].Numbers {
 			exposure := 1.0
