@@ -66,10 +66,9 @@ def verdict(records: list[Record]) -> str:
         for i in np.argsort(-ratios)
         if ratios[i] > 1
     ]
-    supplied = [r["rmse"] / min(error for error in r["supplied"].values() if error is not None) for r in records]
     return (
-        f"By geometric mean over {len(records)} sets, gclpr's error is **{geometric_mean(ratios):.3f}** of the best "
-        f"peer's, and {geometric_mean(supplied):.3f} by the figures in `sets.csv` alone.\n"
+        f"By geometric mean over {len(records)} sets, "
+        f"gclpr's error is **{geometric_mean(ratios):.3f}** of the best peer's.\n"
         f"It loses on {len(losses)}{': ' * bool(losses)}{', '.join(losses)}.\n"
     )
 
