@@ -90,6 +90,29 @@ func TestKrigingFindsTheInputsThatMatter(t *testing.T) {
 	})
 }
 
+// Rough detail makes the likelihood's range short, though a broad slope carries across the hole.
+func TestKrigingChoosesItsRangeAtTheGaps(t *testing.T) {
+	const side = 80
+	spec := specOf("v", "x,y")
+	spec.Estimator = gclpr.Kriging
+	j := judge(t, 3, spec, func(g terrain) (train, test gclpr.Table) {
+		x := generate(side*side, func(i int) float64 { return float64(i % side) })
+		y := generate(side*side, func(i int) float64 { return float64(i / side) })
+		v := generate(side*side, func(i int) float64 { return x.Numbers[i] / 10 })
+		for range 200 {
+			angle, phase, frequency := g.between(0, math.Pi), g.between(0, 2*math.Pi), math.Exp(g.between(-1.5, 1))
+			for i := range v.Numbers {
+				along := math.Cos(angle)*x.Numbers[i] + math.Sin(angle)*y.Numbers[i]
+				v.Numbers[i] += 0.05 * math.Sin(frequency*along+phase) / math.Sqrt(frequency)
+			}
+		}
+		rows := gclpr.Table{"x": x, "y": y, "truth": v, "v": v}
+		inHole := func(row int) bool { return math.Hypot(x.Numbers[row]-64, y.Numbers[row]-40) < 14 }
+		return pickRows(rows, func(row int) bool { return !inHole(row) }), pickRows(rows, inHole)
+	})
+	assert.Less(t, j.missed, 0.75, "the likelihood's own range gives 0.85")
+}
+
 func TestAGraphIsAFactorOfKriging(t *testing.T) {
 	ring := &kernels.Graph{From: names("a,b,c,d,e,f"), To: names("b,c,d,e,f,a")}
 	draw := func(rows int, seed uint64) gclpr.Table {

@@ -279,15 +279,18 @@ func (b *Builder) alongMisses(of func(p *holdout.Plan) []float64) (all []float64
 
 // Loss returns the mean squared miss, half next to the data and half at a map's
 // gaps. A case with no value is charged a miss of one deviation.
-func (b *Builder) Loss(misses Misses) (loss float64) {
+func (b *Builder) Loss(misses Misses) float64 { return b.Losses(misses).Sum() }
+
+// Losses returns each case's part in the Loss.
+func (b *Builder) Losses(misses Misses) tune.Losses {
+	losses := make(tune.Losses, len(misses))
 	for i, weight := range b.alongMisses((*holdout.Plan).TuningWeights) {
-		if math.IsNaN(misses[i]) {
-			loss += weight
-		} else {
-			loss += weight * misses[i] * misses[i]
+		losses[i] = weight
+		if !math.IsNaN(misses[i]) {
+			losses[i] *= misses[i] * misses[i]
 		}
 	}
-	return loss
+	return losses
 }
 
 // ChooseNeighbors climbs a rising ladder of a kriging member's neighbours for as long as

@@ -108,6 +108,9 @@ const (
 	// LikelihoodTerms rows give each scale that matters to about a tenth, and a
 	// prediction is far less sensitive than that.
 	LikelihoodTerms = 2000
+	// MostRangeDoublings bounds kriging's search for a longer range, which no longer
+	// changes a prediction once it is far past the window's width.
+	MostRangeDoublings = 4
 	// WorthItsCost is the share of the loss that a further member, or twice the
 	// neighbours, must save: each can double the time of a map.
 	WorthItsCost = 0.004

@@ -61,6 +61,9 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 		if err := tuneWindow(ctx, b, spec); err != nil {
 			return nil, err
 		}
+		if err := tuneRange(ctx, b, search); err != nil {
+			return nil, err
+		}
 	}
 	b.Members[ensemble.Polynomial] = b.PlainLocal()
 	if _, err := b.Try(ctx, &b.Members[ensemble.Polynomial]); err != nil {
