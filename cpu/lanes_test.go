@@ -42,7 +42,9 @@ func TestPairsAreCopiedFromTheirTable(t *testing.T) {
 	}
 	onBothPaths(t, func(t *testing.T) {
 		for pairs.common = range blocks + 1 {
-			place := func(slot, lane int) int { return int(pairs.places[slot*lanes+lane*count(slot >= pairs.common*tileSide)]) }
+			place := func(slot, lane int) int {
+				return int(pairs.places[slot*lanes+lane*count(slot >= pairs.common*tileSide)])
+			}
 			matrix := make([]tile, firstTile(blocks))
 			copyLeftPairs(matrix, &pairs)
 			copyOtherPairs(matrix, &pairs)
