@@ -60,10 +60,10 @@
 //
 // Each lane lists only its own members, since the cost grows as k³, and those of all
 // four lanes come first. A quad with shared candidates copies its correlations from
-// a table of the rows used last, about 2.5k of them, and computes only new rows' pairs.
+// a table of the rows used last, about 2.5·k of them, and computes only new rows' pairs.
 // Cholesky runs across the lanes, in 3 × 3 tiles held in registers. The correlations
-// with the query and one target are factored along with it. Any output but that
-// target's value and the variance takes a triangular solve, for the weights.
+// with the query and one target are factored along with it. Several targets, slopes
+// and the outputs that describe the weights take triangular solves.
 //
 // # Ties
 //

@@ -43,13 +43,11 @@ func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 			lacking = append(lacking, int32(first+bits.TrailingZeros64(marks)))
 		}
 	}
-	lacks := len(lacking)
-	if lacks == 0 {
+	if len(lacking) == 0 {
 		return places
 	}
-	if known+lacks > len(rows) {
-		known, lacks = 0, len(k.used)
-		lacking = lacking[:lacks]
+	if known+len(lacking) > len(rows) {
+		known, lacking = 0, lacking[:len(k.used)]
 		for i := range lacking {
 			lacking[i] = int32(i)
 		}
@@ -60,7 +58,7 @@ func (t *correlationTable) placesOf(k *kriger, places []int32) []int32 {
 		*t.placeOf(row) = uint16(known + n)
 		rows[known+n] = row
 	}
-	t.rows = rows[:known+lacks]
+	t.rows = rows[:known+len(lacking)]
 	for first := known; first < len(t.rows); first += lanes {
 		t.correlate(k, min(first, len(rows)-lanes))
 	}

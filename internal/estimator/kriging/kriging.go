@@ -58,10 +58,7 @@ func fit(ctx context.Context, t *dataset.Training, spec config.Spec, o config.Op
 		}
 	}
 	if !spec.NoTune {
-		if err := tuneWindow(ctx, b, spec); err != nil {
-			return nil, err
-		}
-		if err := tuneRange(ctx, b, search); err != nil {
+		if err := tuneWindow(ctx, b, spec, search); err != nil {
 			return nil, err
 		}
 	}
@@ -132,8 +129,8 @@ func fitCovariance(ctx context.Context, b *ensemble.Builder, spec config.Spec, s
 	return b.Detrend(ctx, true)
 }
 
-// tuneWindow chooses what the likelihood does not see, by held-out error: the factors' scales, and the neighbours.
-func tuneWindow(ctx context.Context, b *ensemble.Builder, spec config.Spec) error {
+// tuneWindow chooses what the likelihood does not see, by held-out error: the factors' scales, the neighbours and the range.
+func tuneWindow(ctx context.Context, b *ensemble.Builder, spec config.Spec, search likelihood.Search) error {
 	main := &b.Members[ensemble.Main]
 	for _, place := range spec.OpenScales() {
 		if spec.Joined(place) {
@@ -153,10 +150,17 @@ func tuneWindow(ctx context.Context, b *ensemble.Builder, spec config.Spec) erro
 		}
 		main.Scales[place] = config.Figure(best)
 	}
-	if spec.Neighbors > 0 {
-		return nil
-	}
 	// With no cells to see across a gap, the widest window of rows is worth a try.
-	_, err := b.ChooseNeighbors(ctx, main, append(slices.Clone(tune.KrigingNeighbors), solver.MaxKrigingNeighbors)...)
-	return err
+	ladder := append(slices.Clone(tune.KrigingNeighbors), solver.MaxKrigingNeighbors)
+	if spec.Neighbors > 0 {
+		if len(search.Open) == 0 {
+			return nil
+		}
+		ladder = []int{spec.Neighbors}
+	}
+	misses, err := b.ChooseNeighbors(ctx, main, ladder...)
+	if err != nil {
+		return err
+	}
+	return tuneRange(ctx, b, search, misses)
 }

@@ -12,23 +12,21 @@ import (
 // tuneRange doubles the open scales together while held-out error falls. The likelihood
 // fixes the variogram between near rows, but hardly its range. Too short a range pulls
 // gaps to the mean, most of all those wider than any held out, so none is tried.
-func tuneRange(ctx context.Context, b *ensemble.Builder, search likelihood.Search) error {
+// The misses are the main member's as it stands.
+func tuneRange(ctx context.Context, b *ensemble.Builder, search likelihood.Search, misses ensemble.Misses) error {
 	if len(search.Open) == 0 {
 		return nil
 	}
 	main := &b.Members[ensemble.Main]
-	misses, err := b.Try(ctx, main)
-	if err != nil {
-		return err
-	}
-	best, rule := b.Losses(misses[0]), tune.Rule{SmallestGain: tune.WorthItsCost}
+	best, rule := b.Losses(misses), tune.Rule{SmallestGain: tune.WorthItsCost}
 	for range tune.MostRangeDoublings {
 		candidate := *main
 		candidate.SetCovariance(doubled(main.Covariance(), search))
-		if misses, err = b.Try(ctx, &candidate); err != nil {
+		tried, err := b.Try(ctx, &candidate)
+		if err != nil {
 			return err
 		}
-		losses := b.Losses(misses[0])
+		losses := b.Losses(tried[0])
 		if rule.Winner(best, 1, losses) < 0 {
 			break
 		}
